@@ -1,0 +1,45 @@
+"""What engines return: every replicate's path, in scaled units, with replicates on the last axis.
+
+An engine reuses its memory, so the arrays hold only until it yields the next ones.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+# Replicates are reduced in leaves of this many, and a range of replicates starts on a leaf.
+LEAF = 256
+# The limit's solver repeats this many replicates of each leaf with steps twice as long.
+PROBES = 32
+
+
+class Paths(NamedTuple):
+    """Paths of a sampler or of its limit. A fixed-gap experiment has γ = 1."""
+
+    # [checkpoint, arm, replicate]: U = γ·pulls.
+    occupation: Floats
+    # [checkpoint, arm, replicate]: σ·S = √γ·Σ(reward − mean). It is not divided, as σ may be 0.
+    centred_sum: Floats
+    # [arm, replicate], at the end, for a sampler: γ·Σ(reward − mean)².
+    centred_squares: Floats | None = None
+    # [checkpoint, arm, replicate], on request: M = γ·Σ(pulled − p).
+    selection: Floats | None = None
+    # [checkpoint, arm, replicate], on request: B = √γ·Σ pulled·(reward − mean)/(σ·√p).
+    innovation: Floats | None = None
+    # [checkpoint, leaf, probe], for a limit: the regret less the regret with the longer steps.
+    # The size of its mean bounds the step error. A short leaf has all its probes too.
+    step_difference: Floats | None = None
+
+
+class Differences(NamedTuple):
+    """A sampler against its limit, on shared Brownian paths."""
+
+    # [checkpoint, replicate]: the sampler's regret less the limit's, at the same time.
+    regret: Floats
+    # [checkpoint, replicate]: the size of its mean bounds the step error left in `regret`.
+    step_error: Floats
+    # [checkpoint, control, replicate]: each has mean zero. There may be none.
+    controls: Floats
