@@ -1,0 +1,100 @@
+"""One way in to every kind of cluster. Dask is imported late, so local workers start first."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from tsdiff.errors import InputError
+from tsdiff.pipeline.clusters.file import ClusterFile
+from tsdiff.pipeline.clusters.local import Nursery, local_scheduler
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+    from tsdiff.pipeline.clusters.scaling import Scaler
+
+CONNECT_SECONDS = 10
+
+_scalers: "WeakKeyDictionary[Client, Scaler]" = WeakKeyDictionary()
+
+
+@contextmanager
+def connect(
+    *,
+    scheduler: str | None = None,
+    cluster: str | os.PathLike[str] | None = None,
+    workers: int | None = None,
+    dashboard: bool = False,
+) -> Iterator["Client"]:
+    """A quiet client. Whatever was started for it ends with the block.
+
+    Local workers are all there on entry; other clusters may have none yet. The local cluster's
+    dashboard takes about a second to import, so it has one only on request.
+    """
+    settings = ClusterFile.choose(scheduler, cluster, workers)
+    with ExitStack() as stack:
+        if settings.scheduler:
+            stack.enter_context(_quiet_dask())
+            yield stack.enter_context(_existing(settings))
+        elif settings.cluster_class:
+            from tsdiff.pipeline.clusters.managed import managed_cluster
+
+            stack.enter_context(_quiet_dask())
+            client, scaler = stack.enter_context(managed_cluster(settings))
+            if scaler:
+                _scalers[client] = scaler
+            yield client
+        else:
+            nursery = stack.enter_context(Nursery(settings.workers))
+            stack.enter_context(_quiet_dask())
+            yield stack.enter_context(local_scheduler(nursery, dashboard))
+
+
+def expect(client: "Client", cpu_seconds: float) -> None:
+    """Say how much work is left, for a cluster that scales. It returns at once.
+
+    Raises InputError if the cluster has found that its workers cannot start.
+    """
+    if scaler := _scalers.get(client):
+        scaler.expect(cpu_seconds)
+
+
+def _existing(settings: ClusterFile) -> "Client":
+    from distributed import Client
+
+    from tsdiff.pipeline.clusters.managed import security_from
+
+    try:
+        return Client(
+            settings.scheduler,
+            security=settings.tls and security_from(settings.tls),
+            timeout=CONNECT_SECONDS,
+            set_as_default=False,
+        )
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise InputError(
+            f"Cannot connect to the Dask scheduler at {settings.scheduler}: "
+            f"{error.__cause__ or error}\nCheck that it runs and that the address looks like "
+            "tcp://HOST:8786. A tls:// address needs a cluster file with [tls]."
+        ) from None
+
+
+@contextmanager
+def _quiet_dask() -> Iterator[None]:
+    """Silence Dask, unless its own logging is configured: failures reach the user as results."""
+    import dask
+    import distributed  # noqa: F401  (its import sets the levels that are changed here)
+
+    names = ("distributed", "distributed.client", "distributed.gc", "tornado.application", "bokeh")
+    configured = "logging" in dask.config.config
+    levels = {} if configured else {log: log.level for log in map(logging.getLogger, names)}
+    for log in levels:
+        log.setLevel(logging.CRITICAL + 1)
+    try:
+        yield
+    finally:
+        for log, level in levels.items():
+            log.setLevel(level)
