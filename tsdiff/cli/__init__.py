@@ -1,0 +1,47 @@
+"""The command line: a module for each command, which imports what it needs only when it runs."""
+
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from tsdiff import __version__
+from tsdiff.cli import init
+from tsdiff.errors import InputError
+
+app = typer.Typer(
+    help="Sweep Thompson sampling against its diffusion limit.",
+    no_args_is_help=True,
+    add_completion=False,
+    # Plain help starts in half the time, and a traceback's locals could hold a secret.
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.command()(init.init)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"tsdiff {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    """Exit with 2 for bad input, and with 1 for a sweep that did not finish."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="tsdiff")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
