@@ -40,6 +40,15 @@ def outlined(function: Function) -> Function:
     return cast(Function, register_jitable(**_LANE_CODE)(function))
 
 
+def reordered(function: Function) -> Function:
+    """Lane code whose sums may be taken in any order, which lets them vectorise.
+
+    The order is fixed at compilation, so the bits agree on one kind of CPU.
+    """
+    options = {"fastmath": {"reassoc", "contract"}, **_LANE_CODE}
+    return cast(Function, register_jitable(forceinline=True, **options)(function))
+
+
 def implements(stage: Callable[..., Any], *owners: type) -> Callable[[Function], Function]:
     """Make a function the `stage` that runs when its first argument is one of these NamedTuples.
 
