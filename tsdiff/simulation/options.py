@@ -58,5 +58,6 @@ class Options(BaseModel):
     tolerance: Positive | None = Field(
         None, description="The bias that is close enough; by default, 1% of the limit's regret"
     )
+    r0: Positive | None = Field(None, description="The open constant r₀ of the α-TS regret bounds")
     coupled: Flag = Field(True, description="Estimate the bias on shared Brownian paths")
     exact: Flag = Field(True, description="Use a lattice where it beats simulation")
