@@ -1,0 +1,1 @@
+"""What the results mean: convergence, regret bounds and worst cases."""

@@ -1,0 +1,97 @@
+"""The power law that a bias approaches as γ → 0: scale·γ^rate."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tsdiff.analysis.ladders import (
+    FEWEST_RUNGS,
+    Flags,
+    Floats,
+    Ladders,
+    dot,
+    fit_widest,
+    misfit_factor,
+    without,
+)
+
+_NEWTON_STEPS = 8
+# The next term, as a share of the leading one, is taken to be at least this times γ^order.
+_LEAST_NEXT_TERM = 0.25
+# The terms after the next may move the rate by this share of what the next one does.
+_LATER_TERMS = 0.25
+# Past either of these, the ladder is not yet a power law.
+_LARGEST_BEND = 0.15
+_LARGEST_SCATTER = 0.1
+# After a change of sign two terms cancel, and a slope stays wrong long after it looks straight.
+_CLEARANCE = 256
+
+
+class PowerLaw(NamedTuple):
+    """One value for each ladder; NaN where no power law fits."""
+
+    rate: Floats
+    rate_se: Floats
+    scale: Floats
+    largest_gamma: Floats
+
+
+def fit_power_law(ladders: Ladders) -> PowerLaw:
+    usable = ladders.gamma * _CLEARANCE <= ladders.flip[:, None]
+    enough = (ladders.resolved & usable).sum(-1) >= FEWEST_RUNGS
+    return PowerLaw(*fit_widest(ladders.only(usable & enough[:, None]), _fit, 4))
+
+
+def _log_log_slope(ladders: Ladders) -> Floats:
+    weight = np.where(ladders.resolved, np.abs(ladders.value) / (ladders.se + ladders.own), 0.0)
+    run = without(weight * np.log(ladders.gamma), weight)
+    rise = weight * np.log(np.abs(np.where(ladders.resolved, ladders.value, 1.0)))
+    return dot(run, rise) / dot(run, run)
+
+
+def _fit(ladders: Ladders, _: Flags) -> tuple[Floats, Flags]:
+    """Fit scale·γ^rate·(1 + c·γ^order), to first order in c.
+
+    The fit is to the values, not their logarithms, so that those lost in noise count too: keeping
+    only the ones that stand clear would keep the lucky ones, and flatten the slope.
+    """
+    log_gamma, observed = np.log(ladders.gamma), ladders.whiten(ladders.value)
+
+    def line(rate: Floats) -> tuple[Floats, Floats, Floats]:
+        power = np.exp(rate[:, None] * log_gamma)
+        level = ladders.whiten(power)
+        scale = dot(level, observed) / dot(level, level)
+        return scale, scale[:, None] * power, level
+
+    rate = _log_log_slope(ladders)
+    for _step in range(_NEWTON_STEPS):
+        _scale, fitted, level = line(rate)
+        tilt = without(ladders.whiten(fitted * log_gamma), level)
+        residual = without(observed, level)
+        step = dot(tilt, residual) / dot(tilt, tilt)
+        rate = rate + np.clip(step, -0.5, 0.5)
+    residual = without(residual, tilt)
+
+    # The expansion goes in powers of √γ, or of γ where that is the leading term.
+    order = np.clip(rate, 0.5, 1.0)[:, None]
+    next_term = without(ladders.whiten(fitted * ladders.gamma**order), level)
+    leverage = dot(next_term, tilt) / dot(tilt, tilt)
+    curve = without(next_term, tilt)
+    c, c_variance = dot(curve, residual) / dot(curve, curve), 1 / dot(curve, curve)
+    residual = without(residual, curve)
+    misfit = misfit_factor(dot(residual, residual), ladders.rungs - 3)
+
+    # Empirical Bayes: c counts fully where the data show it, and otherwise widens the error.
+    c_variance *= misfit
+    prior = np.maximum(c**2 - c_variance, _LEAST_NEXT_TERM**2)
+    trust = prior / (prior + c_variance)
+    bend = leverage * trust * c
+    variance = misfit / dot(tilt, tilt) + leverage**2 * trust * c_variance
+    rate_se = np.sqrt(variance + (_LATER_TERMS * bend) ** 2)
+    rate = rate - bend
+
+    scatter = np.sqrt(dot(residual, residual) / dot(observed, observed))
+    straight = (np.abs(bend) <= _LARGEST_BEND) & ((misfit == 1) | (scatter <= _LARGEST_SCATTER))
+    holds = straight & (ladders.resolved.sum(-1) >= FEWEST_RUNGS) & (np.abs(step) < 0.1 * rate_se)
+    largest = np.where(ladders.known, ladders.gamma, 0.0).max(-1)
+    return np.where(holds, [rate, rate_se, line(rate)[0], largest], np.nan), holds & (misfit == 1)
