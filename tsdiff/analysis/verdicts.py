@@ -79,11 +79,13 @@ def measurements(
 
 
 def with_error(value: float, se: float) -> str:
-    """A value to the second digit of its error, and to at most six digits of its own."""
+    """A value to the second digit of its error. One that is good to six digits stands alone."""
     if not (math.isfinite(value) and math.isfinite(se)):
         return ""
-    if se <= 1e-5 * abs(value) or se < 1e-10:
-        return f"{value:.6g}" + (f" ± {se:.0e}" if se else "")
+    if se <= 1e-6 * abs(value):
+        return f"{value:.6g}"
+    if se < 1e-9:
+        return f"{value:.4g} ± {se:.0e}"
     places = max(1 - math.floor(math.log10(se)), 0)
     return f"{value:z.{places}f} ± {se:.{places}f}"
 
