@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
@@ -21,20 +21,22 @@ CONNECT_SECONDS = 10
 _scalers: "WeakKeyDictionary[Client, Scaler]" = WeakKeyDictionary()
 
 
-@contextmanager
 def connect(
     *,
     scheduler: str | None = None,
     cluster: str | os.PathLike[str] | None = None,
     workers: int | None = None,
-    dashboard: bool = False,
-) -> Iterator["Client"]:
+) -> AbstractContextManager["Client"]:
+    return connected(ClusterFile.choose(scheduler, cluster, workers))
+
+
+@contextmanager
+def connected(settings: ClusterFile, *, dashboard: bool = False) -> Iterator["Client"]:
     """A quiet client. Whatever was started for it ends with the block.
 
     Local workers are all there on entry; other clusters may have none yet. The local cluster's
     dashboard takes about a second to import, so it has one only on request.
     """
-    settings = ClusterFile.choose(scheduler, cluster, workers)
     with ExitStack() as stack:
         if settings.scheduler:
             stack.enter_context(_quiet_dask())
