@@ -61,3 +61,4 @@ class Options(BaseModel):
     r0: Positive | None = Field(None, description="The open constant r₀ of the α-TS regret bounds")
     coupled: Flag = Field(True, description="Estimate the bias on shared Brownian paths")
     exact: Flag = Field(True, description="Use a lattice where it beats simulation")
+    ode: Flag = Field(False, description="Also solve the limit as a stochastic ODE")

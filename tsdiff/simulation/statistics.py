@@ -45,7 +45,7 @@ class Moments:
 
 @dataclass(frozen=True)
 class Histogram:
-    """The occupied `bins` of a `laws.Binning`, ascending, and the range of each of its rows."""
+    """The occupied `bins` of a `Binning`, ascending, and the range of each of its rows."""
 
     bins: Integers
     counts: Integers

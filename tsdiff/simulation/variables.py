@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from tsdiff.simulation.options import Options
 
-PROBABILITIES = (0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99)
+PROBABILITIES = (0.001, 0.01, 0.025, *(k / 20 for k in range(1, 20)), 0.975, 0.99, 0.999)
 
 # A cell's values by name. What does not apply is left out.
 Summary = dict[str, Any]
@@ -84,12 +84,22 @@ OF_LIMIT = {
     },
     "limit_method": Variable((), "source of the limit's regret", str, shared=True),
 }
+OF_ODE = {
+    **{
+        f"ode_{name}": Variable(figure.dims, f"stochastic ODE: {figure.long_name}", shared=True)
+        for name, figure in FIGURES.items()
+        if name.startswith("regret_")
+    },
+    "ode_ks": Variable((), "Kolmogorov–Smirnov distance of the ODE to the limit", shared=True),
+    "ode_ks_floor": Variable((), "noise floor of ode_ks", shared=True),
+}
 VARIABLES = {
     **OF_SAMPLER,
     **PROCESSES,
     **COMPARISONS,
     "target_met": Variable((), "1 if the error is within target_se, else 0"),
     **OF_LIMIT,
+    **OF_ODE,
     "limit_check": Variable((), "SDE less lattice, in standard errors", shared=True),
     "limit_note": Variable((), "what to know about the limit", str, shared=True),
 }

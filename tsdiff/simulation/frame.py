@@ -1,0 +1,75 @@
+"""The numbers that turn a path of U and σ·S into regret, reward and sample means."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from tsdiff.model import Diffusion, Experiment, Settings
+from tsdiff.model.experiment import Arms, drifts
+from tsdiff.model.families import center_of, correlation_of, deviations
+from tsdiff.simulation.engines.paths import Floats
+from tsdiff.simulation.options import Options
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A limit has γ = 0, and a fixed-gap experiment γ = 1."""
+
+    gamma: float
+    # The scaled time of each checkpoint.
+    times: Floats
+    gaps: Floats
+    drift: Floats
+    # The long-run deviation, which divides S, and that of one reward.
+    sigma: Floats
+    marginal: Floats
+
+    @classmethod
+    def of_sampler(cls, experiment: Experiment, checkpoints: tuple[float, ...]) -> Self:
+        settings, marginal = experiment.settings, np.array(experiment.deviations)
+        rho, means = correlation_of(settings), settings.means
+        return cls(
+            experiment.gamma,
+            experiment.gamma * experiment.rounds_at(checkpoints),
+            np.array(experiment.gaps),
+            np.array(means) - center_of(settings) if means else np.array(drifts(settings)),
+            marginal * math.sqrt((1 + rho) / (1 - rho)),
+            marginal,
+        )
+
+    @classmethod
+    def of_limit(cls, diffusion: Diffusion, marginal: Arms, checkpoints: tuple[float, ...]) -> Self:
+        by_arm = (diffusion.gaps, diffusion.drift, diffusion.sigma, marginal)
+        return cls(0.0, diffusion.duration * np.array(checkpoints), *map(np.array, by_arm))
+
+    @property
+    def arms(self) -> int:
+        return len(self.gaps)
+
+    @property
+    def per_sigma(self) -> Floats:
+        """1/σ, and zero for an arm that has no noise."""
+        return 1 / np.where(self.sigma > 0, self.sigma, np.inf)
+
+
+class Measures(NamedTuple):
+    """What to take from paths, beyond what is always taken."""
+
+    # The powers of S that serve as control variates: none, the first, or the first two.
+    control_order: int = 0
+    keep_samples: int = 0
+    keep_paths: bool = False
+
+    @classmethod
+    def of(cls, options: Options, control_order: int = 0) -> "Measures":
+        keep = options.keep_samples
+        return cls(control_order, keep, options.keep_paths and keep > 0)
+
+
+def marginal_of(settings: Settings) -> Arms | None:
+    """The deviation of one reward in the limit, where that is not the long-run deviation."""
+    if not correlation_of(settings):
+        return None
+    return deviations(settings, settings.each_arm(center_of(settings)))
