@@ -60,13 +60,13 @@ def final_law(solution: Solution) -> tuple[Law, float]:
     best = at_zero(steps, shapes)
     if not np.isfinite(best).all():
         return Law(np.array([0, grid.end]), np.array([0.0, 1.0])), 1.0
-    law, coarse = _law(grid, best), _law(grid, shapes[0])
-    from_step = law.distance(_law(grid, at_zero(steps[:-1], shapes[:-1])))
-    from_rest = sum(coarse.distance(_law(each, _standardised(each))) for each in solution.cruder)
+    law, coarser = _law(grid, best), _law(grid, at_zero(steps[:-1], shapes[:-1]))
+    cruder = at_zero(steps[:-1], [_standardised(level) for level in solution.cruder])
+    from_step, from_rest = law.distance(coarser), coarser.distance(_law(solution.cruder[0], cruder))
     # Straight lines between every second point are four times as far off as these.
     from_lines = law.distance(Law(law.gains[::2], law.cdf[::2])) / 2
     # Nothing is known of how mass lies within the finest lattice's first step.
     edge = grid.scale * steps[-1]
     low, high = np.interp([edge, grid.end - edge], *law)
-    error = 2 * from_step + from_rest + from_lines + max(low, 1 - high)
+    error = 2 * (from_step + from_rest) + from_lines + max(low, 1 - high)
     return law, error if error < 1 else 1.0

@@ -12,12 +12,12 @@ from tsdiff.simulation.lattice.figures import Figures, Floats, moment_figures
 from tsdiff.simulation.lattice.law import Law, final_law
 from tsdiff.simulation.lattice.refinement import Effort, coarsest, refine, sharpness
 
-QUICK = Effort(tolerance=1e-4, budget=0.02)
-THOROUGH = Effort(tolerance=1e-7, budget=0.4)
+QUICK = Effort(tolerance=1e-4, budget=0.02, levels=4, fewest_points=12)
+THOROUGH = Effort(tolerance=1e-7, budget=0.5, levels=6, fewest_points=24)
 
-# Beyond these the choice is nearly a step, and simulation is the more accurate.
-_WORTHWHILE_SHARPNESS = 2.0
-_WORTHWHILE_SPAN = 48
+# A choice that is nearly a step, or a lattice over many scales, is better simulated.
+_WORTHWHILE_SHARPNESS = 4.0
+_WORTHWHILE_SPAN = 40
 # A share of the duration so small that bounds do as well as a lattice.
 _INSTANT = 1e-12
 # What the blurred stop leaves of the lattice's staircase, after extrapolation.
@@ -44,7 +44,7 @@ class ExactLimit:
         end = diffusion.duration - diffusion.warm_start
         return end <= 0 or (
             sharpness(diffusion) <= _WORTHWHILE_SHARPNESS * (1 + 1e-9)
-            and coarsest(diffusion, end, QUICK).span <= _WORTHWHILE_SPAN * sharpness(diffusion)
+            and coarsest(diffusion, end, QUICK).span <= _WORTHWHILE_SPAN
         )
 
     @property
@@ -53,7 +53,7 @@ class ExactLimit:
         if end <= 0:
             return 1e-4
         span = coarsest(self.diffusion, end, self.effort).span
-        return 4e-3 + min(1e-6 * span**3 / 2, 3 * self.effort.budget)
+        return 4e-3 + min(1e-6 * span**3, 3 * self.effort.budget)
 
     def _shares(self, times: Floats) -> tuple[Floats, Floats, Law, float]:
         """The mean and variance of arm 1's share of these times, their errors, and the last law."""
@@ -86,9 +86,13 @@ class ExactLimit:
         variance = np.where(known, moments[1], 0).clip(0, share * (1 - share))
         means = np.outer(warm, diffusion.warm_shares) + (times * np.array([1 - share, share])).T
         error = np.minimum(error, np.maximum(share, 1 - share))
+        doubt = np.where(known, errors[1] + _ERROR_FLOOR, math.inf)
+        least = np.sqrt(np.maximum(variance - doubt, 0))
+        deviation_error = np.minimum(np.sqrt(variance + doubt) - least, 0.5)
         points, kept = np.unique(warm[-1] * diffusion.warm_shares[0] + law.gains, return_index=True)
         return {
             **moment_figures(diffusion.gaps, means, times * np.sqrt(variance), times * error),
+            "regret_std_error": max(diffusion.gaps) * times * deviation_error,
             "law_points": points,
             "law_cdf": np.append(law.cdf[kept][:-1], 1.0),
             "law_error": np.array(law_error),

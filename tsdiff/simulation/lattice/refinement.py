@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tsdiff.model import Diffusion
-from tsdiff.simulation.lattice.extrapolation import extrapolated
+from tsdiff.simulation.lattice.extrapolation import at_zero, extrapolated
 from tsdiff.simulation.lattice.figures import Floats
 from tsdiff.simulation.lattice.grid import Grid
 
@@ -25,6 +25,9 @@ class Effort(NamedTuple):
     tolerance: float
     # No lattice that is predicted to take more CPU seconds than this is tried.
     budget: float
+    # Points are added only while the budget has room for this many levels.
+    levels: int
+    fewest_points: int
 
 
 class Solution(NamedTuple):
@@ -34,7 +37,7 @@ class Solution(NamedTuple):
     errors: Floats
     # From the coarsest step to the finest.
     levels: list[Grid]
-    # The coarsest level with fewer points, or a later start.
+    # All but the finest of them again, with fewer points and a later start.
     cruder: list[Grid]
 
 
@@ -57,7 +60,7 @@ def coarsest(diffusion: Diffusion, end: float, effort: Effort, depth: float = 1.
     """
     gap = max(diffusion.gaps)
     felt = min(end, (min(diffusion.spread) / gap) ** 2) if gap > 1e-100 else end
-    folds = min(sharpness(diffusion) * math.log(100 / effort.tolerance), _DEEPEST_START)
+    folds = min(sharpness(diffusion) * math.log(100 / max(effort.tolerance, 1e-6)), _DEEPEST_START)
     least = felt * math.exp(-depth * folds)
     start, scale = list(warm_occupations(diffusion)), end
     for arm, prior in enumerate(diffusion.prior_weight):
@@ -68,7 +71,7 @@ def coarsest(diffusion: Diffusion, end: float, effort: Effort, depth: float = 1.
         rate = surprise / (diffusion.spread[arm] * weight**1.5)
         scale = min(scale, weight / max(1.0, rate * weight / 2))
     step = min(math.log1p(end / scale) / _FEWEST_STEPS, _LONGEST_STEP)
-    return Grid(diffusion, (start[0], start[1]), scale, end, step, _POINTS[0])
+    return Grid(diffusion, (start[0], start[1]), scale, end, step, effort.fewest_points)
 
 
 def _is_small(errors: Floats, moments: Floats, tolerance: float) -> bool:
@@ -79,42 +82,44 @@ def _is_small(errors: Floats, moments: Floats, tolerance: float) -> bool:
     return bool(errors[0].max() <= allowed and errors[1, -1] <= 20 * deviation * allowed)
 
 
-def _enough_points(grid: Grid, times: Floats, effort: Effort) -> tuple[list[Grid], Floats]:
-    """Lattices with more and more points, and the error that the last one has from them."""
-    grids = [replace(grid, points=points) for points in _POINTS[:2]]
-    values = [each.moments(times) for each in grids]
-    # The points sample a choice that is nearly a step unevenly, so earlier moves count for more.
-    doubt = min(sharpness(grid.diffusion) ** 2 / 16, 2.0)
-    for points in _POINTS[2:]:
-        grids.append(replace(grid, points=points))
-        values.append(grids[-1].moments(times))
+def _enough_points(grid: Grid, times: Floats, effort: Effort) -> tuple[int, int, Floats]:
+    """A number of points, the number before it, and the error that they leave at this step."""
+    counts = _POINTS[_POINTS.index(grid.points) - 2 :]
+    values = [replace(grid, points=points).moments(times) for points in counts[:2]]
+    # Points sample a choice that is nearly a step unevenly, so earlier moves count for more.
+    doubt = min(sharpness(grid.diffusion) ** 2 / 32, 2.0)
+    for points in counts[2:]:
+        values.append(replace(grid, points=points).moments(times))
         error = np.abs(values[-1] - values[-2]) + doubt * np.abs(values[-1] - values[-3])
-        # Leave room for twice the cost of a point, at the finest step that is sure to be taken.
-        needed = replace(grids[-1], step=grid.step / _REFINEMENTS[_FEWEST_LEVELS - 1])
-        if _is_small(error, values[-1], effort.tolerance) or 2 * needed.cost > effort.budget:
+        finest = replace(grid, points=points, step=grid.step / _REFINEMENTS[effort.levels - 1])
+        # The next number of points would cost about twice as much.
+        if _is_small(error, values[-1], effort.tolerance) or 2 * finest.cost > effort.budget:
             break
-    return grids, error
+    return points, counts[len(values) - 2], error
 
 
 def refine(first: Grid, times: Floats, effort: Effort) -> Solution:
-    trials, errors = _enough_points(first, times, effort)
-    cruder, levels = trials[-3:-1], [trials[-1]]
-    values = [levels[0].moments(times)]
-    if first.start != warm_occupations(first.diffusion):
-        later = coarsest(first.diffusion, first.end, effort, depth=0.75)
-        cruder.append(replace(later, points=levels[0].points))
-        # Where the start's effect fades slowly, what is left of it is many times the last move.
-        fade = math.log(later.scale / first.scale) / sharpness(first.diffusion)
-        left = 1 + 2 / math.expm1(min(max(fade / 2, 1e-9), 50))
-        errors = errors + left * np.abs(cruder[-1].moments(times) - values[0])
-    for refinement in _REFINEMENTS[1:]:
-        grid = replace(levels[0], step=first.step / refinement)
+    points, fewer, from_points = _enough_points(first, times, effort)
+    steps, levels, values = [], list[Grid](), []
+    for refinement in _REFINEMENTS:
+        grid = replace(first, step=first.step / refinement, points=points)
         if len(levels) >= _FEWEST_LEVELS and grid.cost > effort.budget:
             break
+        steps.append(grid.step)
         levels.append(grid)
         values.append(grid.moments(times))
         if len(levels) >= _FEWEST_LEVELS:
-            moments, moved = extrapolated([level.step for level in levels], values)
-            if _is_small(np.maximum(moved - errors / 4, 0), moments, effort.tolerance):
+            moments, from_step = extrapolated(steps, values)
+            if _is_small(from_step - from_points / 4, moments, effort.tolerance):
                 break
-    return Solution(moments, errors + moved, levels, cruder)
+
+    # The errors of the points and the start change with the step, so they are extrapolated too.
+    later = coarsest(first.diffusion, first.end, effort, depth=0.8)
+    cruder = [replace(later, step=step, points=fewer) for step in steps[:-1]]
+    moves = [grid.moments(times) - value for grid, value in zip(cruder, values, strict=False)]
+    from_rest = np.maximum(np.abs(at_zero(steps[:-1], moves)), np.abs(moves[-1]))
+    if later.scale > first.scale:
+        # Where the start's effect fades slowly, what is left of it is many times the last move.
+        fade = math.log(later.scale / first.scale) / sharpness(first.diffusion)
+        from_rest *= max(1.0, 4 / math.expm1(fade))
+    return Solution(moments, from_step + from_points + from_rest, levels, cruder)
