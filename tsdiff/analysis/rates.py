@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tsdiff.analysis.ladders import (
+    CLEAR,
     FEWEST_RUNGS,
     Flags,
     Floats,
@@ -16,10 +17,8 @@ from tsdiff.analysis.ladders import (
 )
 
 _NEWTON_STEPS = 8
-# The next term, as a share of the leading one, is taken to be at least this times γ^order.
-_LEAST_NEXT_TERM = 0.25
 # The terms after the next may move the rate by this share of what the next one does.
-_LATER_TERMS = 0.25
+_LATER_TERMS = 0.2
 # Past either of these, the ladder is not yet a power law.
 _LARGEST_BEND = 0.15
 _LARGEST_SCATTER = 0.1
@@ -81,17 +80,14 @@ def _fit(ladders: Ladders, _: Flags) -> tuple[Floats, Flags]:
     residual = without(residual, curve)
     misfit = misfit_factor(dot(residual, residual), ladders.rungs - 3)
 
-    # Empirical Bayes: c counts fully where the data show it, and otherwise widens the error.
-    c_variance *= misfit
-    prior = np.maximum(c**2 - c_variance, _LEAST_NEXT_TERM**2)
-    trust = prior / (prior + c_variance)
-    bend = leverage * trust * c
-    variance = misfit / dot(tilt, tilt) + leverage**2 * trust * c_variance
-    rate_se = np.sqrt(variance + (_LATER_TERMS * bend) ** 2)
-    rate = rate - bend
+    # c is fitted even where noise hides it: a bend too slight to detect can still spoil coverage.
+    bend, bend_variance = leverage * c, leverage**2 * c_variance
+    variance = misfit * (1 / dot(tilt, tilt) + bend_variance)
+    rate, rate_se = rate - bend, np.sqrt(variance + (_LATER_TERMS * bend) ** 2)
 
     scatter = np.sqrt(dot(residual, residual) / dot(observed, observed))
-    straight = (np.abs(bend) <= _LARGEST_BEND) & ((misfit == 1) | (scatter <= _LARGEST_SCATTER))
+    bent = np.abs(bend) > np.maximum(_LARGEST_BEND, CLEAR * np.sqrt(bend_variance))
+    straight = ~bent & ((misfit == 1) | (scatter <= _LARGEST_SCATTER))
     holds = straight & (ladders.resolved.sum(-1) >= FEWEST_RUNGS) & (np.abs(step) < 0.1 * rate_se)
     largest = np.where(ladders.known, ladders.gamma, 0.0).max(-1)
     return np.where(holds, [rate, rate_se, line(rate)[0], largest], np.nan), holds & (misfit == 1)

@@ -13,6 +13,8 @@ VERDICTS = ("incomplete", "no limit", "converged", "stalled", "converging", "unr
 NO_LIMIT = "no limit: "
 # Errors of this share of the tolerance leave room to find a small bias within it.
 _USEFUL_ERROR = 0.25
+# After a change of sign a bias that turns back to zero looks flat, for up to this factor in γ.
+_TURNING_SPAN = 64
 
 
 class Evidence(NamedTuple):
@@ -33,6 +35,7 @@ class Evidence(NamedTuple):
     resolved: bool
     shrinking: bool
     flips: bool
+    just_flipped: bool
     rate: float
     rate_se: float
     zero: float
@@ -71,6 +74,7 @@ def measurements(
         "resolved": ladders.resolved.sum(-1) >= 2,
         "shrinking": _shrinking(ladders),
         "flips": np.isfinite(ladders.flip),
+        "just_flipped": ladders.flip < _TURNING_SPAN * ladders.gamma[0],
         "rate": law.rate,
         "rate_se": law.rate_se,
         "zero": zero.value,
@@ -103,8 +107,8 @@ def judge(seen: Evidence) -> tuple[str, str]:
             f"From γ = {seen.good_gamma:.3g} down, the {seen.measure} is within the tolerance of "
             f"{seen.tolerance:.2g}, with 95% confidence.{_shape(seen)}"
         )
-    clear_at_the_end = abs(seen.last) > CLEAR * seen.last_se
-    if seen.resolved and clear_at_the_end and abs(seen.zero) - Z_95 * seen.zero_se > seen.tolerance:
+    settled = seen.resolved and abs(seen.last) > CLEAR * seen.last_se and not seen.just_flipped
+    if settled and abs(seen.zero) - Z_95 * seen.zero_se > seen.tolerance:
         return "stalled", (
             f"The {seen.measure} heads for {with_error(seen.zero, seen.zero_se)}, beyond the "
             f"tolerance of {seen.tolerance:.2g}: on these γ the sampler is not approaching this "
