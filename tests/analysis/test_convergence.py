@@ -79,7 +79,7 @@ def test_exact_values_drop_large_gamma_and_keep_an_error_for_what_is_left(rate, 
     found = one(gamma, 0.2 * gamma**rate / (1 - bend * gamma**rate / 2))
     assert abs(found.rate - rate) < 1.96 * found.rate_se < 0.03
     assert found.rate_gamma <= 1 / 16
-    assert abs(found.bias_at_zero) < 1.96 * found.bias_at_zero_se < 2e-3
+    assert abs(found.bias_at_zero) < 1.96 * found.bias_at_zero_se < found.bias.min()
 
 
 @pytest.mark.parametrize("own", [1e-6, 3e-4, 1e-3])

@@ -21,8 +21,9 @@ _SLOWEST = 0.25
 # They go lower only for a ladder that is itself a power law, with a rate surely above this.
 _SLOWEST_FITTED = 0.1
 _RATES_TRIED = 32
-# Terms that the fit lacks may change the step from the smallest γ to zero by this share.
-_UNSEEN_TERMS = 0.2
+# Terms that the fit lacks may change the step from the smallest γ to zero by this share over
+# the rate: the slower the approach, the more is left to them.
+_UNSEEN_TERMS = 0.15
 
 
 class Intercept(NamedTuple):
@@ -59,6 +60,6 @@ def _profile(ladders: Ladders, rates: Floats) -> tuple[Floats, Flags]:
     slack = Z_95**2 - (chi_squares - chi_squares[best]) / misfit
     reach = np.abs(intercepts - intercepts[best]) + np.sqrt(variances * misfit * slack)
     last = ladders.value[best[1], ladders.known.argmax(-1)]
-    unseen = _UNSEEN_TERMS * (intercepts[best] - last)
+    unseen = _UNSEEN_TERMS / rates[best] * (intercepts[best] - last)
     se = np.hypot(np.where(slack >= 0, reach, 0.0).max(0) / Z_95, unseen)
     return np.array([intercepts[best], se]), misfit == 1

@@ -114,6 +114,12 @@ def judge(seen: Evidence) -> tuple[str, str]:
             f"tolerance of {seen.tolerance:.2g}: on these γ the sampler is not approaching this "
             "limit."
         )
+    beyond = abs(seen.last) - Z_95 * seen.last_se > seen.tolerance
+    if settled and beyond and seen.rate < -CLEAR * seen.rate_se:
+        return "stalled", (
+            f"The {seen.measure} grows as γ shrinks, to {with_error(seen.last, seen.last_se)}, "
+            f"beyond the tolerance of {seen.tolerance:.2g}."
+        )
     if seen.resolved and seen.shrinking and abs(seen.zero) <= CLEAR * seen.zero_se:
         return "converging", (
             f"The {seen.measure} shrinks, to {with_error(seen.last, seen.last_se)} at the smallest "
