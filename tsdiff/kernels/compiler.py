@@ -49,17 +49,33 @@ def reordered(function: Function) -> Function:
     return cast(Function, register_jitable(forceinline=True, **options)(function))
 
 
-def implements(stage: Callable[..., Any], *owners: type) -> Callable[[Function], Function]:
-    """Make a function the `stage` that runs when its first argument is one of these NamedTuples.
+def in_caller(function: Function) -> Function:
+    """Lane code whose stack memory belongs to its caller."""
+    return cast(Function, register_jitable(inline="always", **_LANE_CODE)(function))
+
+
+_STAGES: dict[Callable[..., Any], dict[type, Callable[..., Any]]] = {}
+
+
+def stage(default: Function) -> Function:
+    """Lane code that the type of its first argument, a NamedTuple, may replace.
 
     Dispatch on a type compiles only what is used and, unlike a closure, hits the disk cache.
     """
+    versions = _STAGES[default] = {}
+
+    def select(owner: Any, *_: Any) -> Callable[..., Any]:
+        return versions.get(owner.instance_class, default)
+
+    overload(default, jit_options={"forceinline": True, **_LANE_CODE}, strict=False)(select)
+    return default
+
+
+def implements(replaced: Callable[..., Any], *owners: type) -> Callable[[Function], Function]:
+    """Make a function the version of a `stage` that runs for these NamedTuples."""
 
     def register(function: Function) -> Function:
-        def select(owner: Any, *_: Any) -> Function | None:
-            return function if getattr(owner, "instance_class", None) in owners else None
-
-        overload(stage, jit_options={"forceinline": True, **_LANE_CODE}, strict=False)(select)
+        _STAGES[replaced].update(dict.fromkeys(owners, function))
         return function
 
     return register

@@ -1,0 +1,37 @@
+"""The Gaussian posterior of an arm, which the sampler and its limit share."""
+
+import math
+
+import numpy as np
+
+from tsdiff.kernels.compiler import inline
+from tsdiff.kernels.lanes import Lanes, Memory, fma
+from tsdiff.model.experiment import Arms
+
+# A flat prior gets this weight, so that an arm with no pulls has a huge but finite variance.
+_LEAST_WEIGHT = 1e-30
+_MOST_WEIGHT = 1e30
+
+
+def table(
+    origin: float, drift: Arms, noise: Arms, spread: Arms, weight: Arms, mean: Arms
+) -> Memory:
+    """The constants of θ ~ N((weight·mean + drift·n + noise·sum)/w, spread²/w), w = weight + n.
+
+    θ is measured from `origin` in units of the largest spread, which keeps it in float32's range.
+    """
+    unit = max(spread)
+    held = [min(max(w, _LEAST_WEIGHT), _MOST_WEIGHT) for w in weight]
+    rows = [
+        (w, w * (m - origin) / unit, (d - origin) / unit, s / unit, math.pow(c / unit, 2))
+        for w, m, d, s, c in zip(held, mean, drift, noise, spread, strict=True)
+    ]
+    return np.array(rows, np.float32)
+
+
+@inline
+def moments(posterior: Memory, arm: int, n: Lanes, total: Lanes) -> tuple[Lanes, Lanes]:
+    """The posterior's mean and variance."""
+    share = 1.0 / (n + posterior[arm, 0])
+    evidence = fma(total, posterior[arm, 3], fma(n, posterior[arm, 2], posterior[arm, 1]))
+    return evidence * share, posterior[arm, 4] * share

@@ -1,0 +1,165 @@
+"""The round loop, which serves every policy and reward family."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tsdiff.kernels.compiler import inline, lane_kernel, outlined
+from tsdiff.kernels.lanes import WIDTH, Memory, Rows, doubles, floats, fma, ints, rows_of, scratch
+from tsdiff.kernels.policies import Policy, arm_count, choose, forget, observe
+from tsdiff.kernels.rewards import Rewards, draw, reset
+from tsdiff.kernels.schedule import Schedule, batch_after, forced_arm
+from tsdiff.kernels.streams import Stream, StreamKey, new_stream, restart
+from tsdiff.kernels.tally import OWN_FIELDS, PULLS, SETTLE_EVERY, SQUARES, SUM, Tally, add_pulls
+from tsdiff.model import Experiment
+
+
+class Books(NamedTuple):
+    """The memory behind a tally, and what turns its sums into scaled units."""
+
+    fields: int
+    gamma: float
+    pivot: Memory
+    scale: Memory
+    # In float64, [scale, mean − pivot] for each arm.
+    units: Memory
+    singles: Memory
+    doubles: Memory
+
+
+def books_for(experiment: Experiment, rewards: Rewards, policy: Policy) -> Books:
+    arms, fields = len(rewards.pivot), OWN_FIELDS + policy.own_fields
+    arm_values = zip(rewards.scale, experiment.means, rewards.pivot, strict=True)
+    return Books(
+        fields,
+        experiment.gamma,
+        np.array(rewards.pivot, np.float32),
+        np.array(rewards.scale, np.float32),
+        np.array([(scale, mean - pivot) for scale, mean, pivot in arm_values]),
+        scratch((3 * fields + 1) * arms),
+        scratch(2 * fields * arms, np.float64),
+    )
+
+
+@outlined
+def _settle(recent: Rows, totals: Rows, rows: int) -> None:
+    for row in range(rows):
+        totals[row] += doubles(recent[row])
+        recent[row] = 0.0
+
+
+@outlined
+def _record(books: Books, arms: int, out: Memory, checkpoint: int, group: int) -> None:
+    """Write U, σ·S and the policy's own fields to out[field, checkpoint, arm, replicate].
+
+    Centred squares take the SQUARES slot at the last checkpoint only.
+    """
+    kept, checkpoints, _, replicates = out.shape
+    rows, groups = books.fields * arms, replicates // WIDTH
+    recent, totals = rows_of(books.singles), rows_of(books.doubles)
+    initial, gamma, field_rows = totals + rows, books.gamma, checkpoints * arms * groups
+    for arm in range(arms):
+        place = rows_of(out) + ((checkpoint * arms + arm) * groups + group)
+        scale, shift = books.units[arm, 0], books.units[arm, 1]
+        pulls = _since(recent, totals, initial, PULLS * arms + arm)
+        total = _since(recent, totals, initial, SUM * arms + arm) * scale
+        centred = total - shift * pulls
+        place[PULLS * field_rows] = gamma * pulls
+        place[SUM * field_rows] = np.sqrt(gamma) * centred
+        if checkpoint == checkpoints - 1:
+            squares = _since(recent, totals, initial, SQUARES * arms + arm) * scale**2
+            place[SQUARES * field_rows] = gamma * (squares - shift * (total + centred))
+        for field in range(OWN_FIELDS, kept):
+            place[field * field_rows] = _since(recent, totals, initial, field * arms + arm)
+
+
+@inline
+def _since(recent: Rows, totals: Rows, initial: Rows, row: int) -> Any:
+    return totals[row] - initial[row] + doubles(recent[row])
+
+
+@inline
+def play(
+    rule: Any,
+    family: Any,
+    schedule: Schedule,
+    books: Books,
+    stream: Stream,
+    out: Memory,
+    group: int,
+) -> None:
+    """One experiment in each lane. Rounds count from 0, and initial pulls come before that."""
+    arms = arm_count(rule, len(books.pivot))
+    rows = books.fields * arms
+    recent, totals = rows_of(books.singles), rows_of(books.doubles)
+    known, zeros, initial = recent + rows, recent + 2 * rows, totals + rows
+    fresh = zeros if schedule.batched else recent
+    tally = Tally(arms, books.pivot, books.scale, recent, known, fresh, zeros + rows)
+    for row in range(rows):
+        recent[row], known[row], totals[row], initial[row] = 0.0, 0.0, 0.0, 0.0
+    reset(family, stream)
+    forget(rule)
+
+    first = -arms * schedule.initial_pulls
+    round_ = known_at = batch_end = first
+    checkpoint, batch, pulled = 0, 0, ints(0)
+    while True:
+        starts_batch = round_ == batch_end
+        if starts_batch or round_ % SETTLE_EVERY == 0:
+            _settle(recent, totals, rows)
+            if starts_batch or not schedule.batched:
+                known_at = round_
+                for row in range(rows):
+                    known[row] = floats(totals[row])
+            if round_ == 0:
+                for row in range(rows):
+                    initial[row] = totals[row]
+        while schedule.checkpoints[checkpoint] == round_:
+            _record(books, arms, out, checkpoint, group)
+            checkpoint += 1
+            if checkpoint == len(schedule.checkpoints):
+                return
+
+        forced = round_ < schedule.warm_rounds
+        if starts_batch and forced:
+            batch_end = schedule.warm_rounds
+        elif starts_batch and schedule.batched:
+            batch_end, batch = batch_after(schedule, round_, batch)
+        elif starts_batch:
+            batch_end = schedule.checkpoints[-1]
+        stop = min(batch_end, schedule.checkpoints[checkpoint], (round_ | (SETTLE_EVERY - 1)) + 1)
+
+        committed = schedule.commits and not forced
+        pulls = stop - round_ if committed else 1
+        while round_ < stop:
+            if forced:
+                pulled = ints(forced_arm(schedule, round_))
+            elif starts_batch or not committed:
+                observed = (known_at if schedule.batched else round_) - first
+                pulled = choose(rule, stream, tally, observed)
+            total, squares, end = floats(-0.0), floats(-0.0), round_ + pulls
+            while True:
+                x = draw(family, stream, pulled)
+                observe(rule, tally, pulled, x, round_)
+                total, squares, round_ = total + x, fma(x, x, squares), round_ + 1
+                if round_ == end:
+                    break
+            add_pulls(tally, pulled, pulls, total, squares)
+
+
+@lane_kernel
+def play_all(
+    rule: Any,
+    family: Any,
+    schedule: Schedule,
+    books: Books,
+    key: StreamKey,
+    first: int,
+    count: int,
+    out: Memory,
+) -> None:
+    """Replicates first … first + count − 1, and any more that fill the last group of lanes."""
+    stream = new_stream()
+    for group in range((count + WIDTH - 1) // WIDTH):
+        restart(stream, key, first + group * WIDTH)
+        play(rule, family, schedule, books, stream, out, group)
