@@ -2,11 +2,15 @@
 
 import json
 import math
+import textwrap
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 
+WITHIN_CELL = ("time", "arm", "probability")
 SYMBOLS = {"gamma": "γ", "delta": "Δ", "alpha": "α"}
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LONGEST_LABEL = 36
@@ -14,17 +18,36 @@ _LONGEST_LABEL = 36
 
 def grid_of(values: xr.DataArray) -> list[str]:
     """The dimensions that tell cells apart."""
-    return [str(dim) for dim in values.dims if dim not in ("time", "arm", "probability")]
+    return [str(dim) for dim in values.dims if dim not in WITHIN_CELL]
+
+
+def last(dataset: xr.Dataset) -> xr.Dataset:
+    return dataset.isel(time=-1, missing_dims="ignore")
+
+
+def broadcast(variable: xr.Variable, sizes: Mapping[Any, int]) -> NDArray[Any]:
+    """A view of the values with these dimensions, in this order."""
+    return np.asarray(variable.compute().set_dims(dict(sizes)).values)  # type: ignore[no-untyped-call]
+
+
+def spec_of(dataset: xr.Dataset) -> dict[str, Any]:
+    """A sweep's spec. That of a single simulation has only its model."""
+    model = json.loads(dataset.attrs.get("model", "{}"))
+    return {"model": model, **json.loads(dataset.attrs.get("spec", "{}"))}
 
 
 def is_fixed_gap(dataset: xr.Dataset) -> bool:
-    spec = json.loads(dataset.attrs.get("spec", "{}"))
-    model = spec.get("model") or json.loads(dataset.attrs.get("model", "{}"))
-    return "horizon" in dataset.coords or bool(model.get("horizon"))
+    return "horizon" in dataset.coords or bool(spec_of(dataset)["model"].get("horizon"))
 
 
 def regret_name(dataset: xr.Dataset) -> str:
     return "regret" if is_fixed_gap(dataset) else "√γ · regret"
+
+
+def variable_name(dataset: xr.Dataset, name: str) -> str:
+    regret = regret_name(dataset)
+    ours = {"regret_mean": f"mean {regret}", "limit_regret_mean": f"the limit's mean {regret}"}
+    return ours.get(name) or textwrap.fill(dataset[name].attrs.get("long_name", name), 34)
 
 
 def axis_name(dim: str) -> str:

@@ -6,5 +6,7 @@ figure has no axes and says why.
 
 from tsdiff.report.plots.convergence import bias
 from tsdiff.report.plots.laws import distribution, qq
+from tsdiff.report.plots.paths import occupation, regret
+from tsdiff.report.plots.settings import heatmap, landscape
 
-__all__ = ["bias", "distribution", "qq"]
+__all__ = ["bias", "distribution", "heatmap", "landscape", "occupation", "qq", "regret"]

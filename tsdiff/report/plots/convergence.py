@@ -4,9 +4,9 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, NullLocator
+from matplotlib.ticker import NullFormatter
 
-from tsdiff.report.labels import value_label
+from tsdiff.report.plots.settings import log_axis
 from tsdiff.report.plots.sheet import SMALL, Z95, Line, Sheet, Style, along, blank, has
 
 
@@ -26,7 +26,7 @@ def bias(dataset: xr.Dataset, *, hue: str | None = None) -> Figure:
             axes.set(xticks=[], yticks=[])
             continue
         axes.set_yscale("log")
-        gamma_axis(axes)
+        log_axis(axes, "gamma")
         axes.set_xlim(gammas.min() / 1.5, gammas.max() * 1.5)
         for line in lines:
             _draw_biases(sheet, axes, line)
@@ -40,13 +40,6 @@ def bias(dataset: xr.Dataset, *, hue: str | None = None) -> Figure:
                 labelspacing=0.2, borderpad=0.2, edgecolor="none",
             )  # fmt: skip
     return sheet.finish("γ", "|bias| of the mean √γ · regret")
-
-
-def gamma_axis(axes: Axes) -> None:
-    axes.set_xscale("log", base=2)
-    axes.xaxis.set_major_locator(LogLocator(base=2, numticks=9))
-    axes.xaxis.set_minor_locator(NullLocator())
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: value_label("gamma", value)))
 
 
 def _draw_biases(sheet: Sheet, axes: Axes, line: Line) -> None:

@@ -3,8 +3,8 @@
 import xarray as xr
 from matplotlib.figure import Figure
 
-from tsdiff.report.labels import regret_name
-from tsdiff.report.plots.sheet import INK, Sheet, Style, along, blank, has, last, limit_lines
+from tsdiff.report.labels import last, regret_name
+from tsdiff.report.plots.sheet import INK, Sheet, Style, along, blank, has, limit_lines
 
 
 def distribution(dataset: xr.Dataset, *, hue: str | None = None) -> Figure:

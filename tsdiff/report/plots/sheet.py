@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
 from tsdiff.errors import InputError
-from tsdiff.report.labels import cell_label, grid_of
+from tsdiff.report.labels import axis_name, cell_label
 
 MOST_PANELS = 12
 MOST_LINES = 8
@@ -54,10 +54,6 @@ def along(dataset: xr.Dataset, *dims: str) -> xr.Dataset:
     return dataset.expand_dims([d for d in dims if d in dataset.coords and d not in dataset.dims])
 
 
-def last(dataset: xr.Dataset) -> xr.Dataset:
-    return dataset.isel(time=-1, missing_dims="ignore")
-
-
 def require_axis(dim: str, choices: Sequence[str]) -> None:
     if dim not in choices:
         raise InputError(
@@ -65,7 +61,7 @@ def require_axis(dim: str, choices: Sequence[str]) -> None:
         )
 
 
-def _spread(indices: NDArray[np.intp], most: int) -> NDArray[np.intp]:
+def spread(indices: NDArray[np.intp], most: int) -> NDArray[np.intp]:
     """At most so many, evenly spaced, with both ends."""
     places = np.linspace(0, len(indices) - 1, min(most, len(indices)))
     return np.take(indices, places.round().astype(int))
@@ -117,7 +113,7 @@ class Sheet:
 
         self._notes: list[str] = []
         self._keys: list[tuple[Line2D, str]] = []
-        self._hues = self._thin(table.any(axis=0), MOST_LINES, f"values of {hue}")
+        self._hues = self._thin(table.any(axis=0), MOST_LINES, f"values of {axis_name(str(hue))}")
         self._panels = self._thin(table[:, self._hues].any(axis=1), MOST_PANELS, "panels")
         self._drawn = table[np.ix_(self._panels, self._hues)]
         self._colors: Sequence[Any] = COLORS
@@ -141,12 +137,15 @@ class Sheet:
         indices = np.flatnonzero(present)
         if len(indices) > most:
             self._notes.append(f"{most} of {len(indices):,} {what}")
-        return _spread(indices, most)
+        return spread(indices, most)
+
+    def panel_of(self, axes: Axes) -> xr.Dataset:
+        where = np.unravel_index(self._panels[self.axes.index(axes)], self._sizes)
+        return self._dataset.isel(dict(zip(self._facets, where, strict=True)))
 
     def __iter__(self) -> Iterator[tuple[Axes, list[Line]]]:
-        for axes, flat, drawn in zip(self.axes, self._panels, self._drawn, strict=True):
-            where = np.unravel_index(flat, self._sizes)
-            panel = self._dataset.isel(dict(zip(self._facets, where, strict=True)))
+        for axes, drawn in zip(self.axes, self._drawn, strict=True):
+            panel = self.panel_of(axes)
             title = cell_label({dim: panel[dim].item() for dim in self._facets})
             # No-break spaces keep each setting on one line.
             title = textwrap.fill(title.replace(" = ", "\xa0=\xa0"), 34, break_on_hyphens=False)
@@ -209,10 +208,6 @@ class Sheet:
             width = int(13 * self.figure.get_figwidth())
             heading = "\n".join(textwrap.fill(part, width) for part in parts)
             self.figure.suptitle(literal(heading), fontsize=9.5, color=INK)
-
-
-def varying_axes(values: xr.DataArray) -> list[str]:
-    return [dim for dim in grid_of(values) if values.sizes[dim] > 1]
 
 
 def limit_lines(
