@@ -44,6 +44,10 @@ def label(value: Any) -> str:
     return f"{start},... ({len(value)} values, {hashlib.sha256(text.encode()).hexdigest()[:12]})"
 
 
+def describe(cell: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} = {label(value)}" for name, value in cell.items()) or "the only cell"
+
+
 def checked_axis(setting: str, given: Any) -> Axis:
     """Numbers ascend; other values keep their order."""
     field = f"grid.{setting}"

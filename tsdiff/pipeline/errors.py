@@ -14,6 +14,11 @@ class SweepError(RuntimeError):
     """A sweep that did not finish. What it computed is kept; the command line exits with 1."""
 
 
+def cause_of(error: BaseException) -> str:
+    text = " ".join(str(error).split())[:300]
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     matches = get_close_matches(word.lower(), list(known), n=1)
     return f"did you mean {matches[0]}?" if matches else ""

@@ -6,41 +6,46 @@ from pydantic import ValidationError
 
 from tsdiff.errors import InputError
 from tsdiff.model import Model
-from tsdiff.pipeline.axes import label
+from tsdiff.pipeline.axes import describe
 from tsdiff.pipeline.errors import explain
 from tsdiff.pipeline.spec import Spec
 from tsdiff.simulation.cell import Cell
-
-# A cell's index along each axis, in the spec's order.
-Position = tuple[int, ...]
 
 _PRIORS = {"prior_precision", "prior_variance"}
 
 
 class Grid:
+    """Cells are numbered with γ varying fastest, so that a ladder's cells come together."""
+
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
         self.dims = tuple(spec.grid)
-        self.shape = tuple(map(len, spec.grid.values()))
+        self.sizes = {name: len(axis) for name, axis in spec.grid.items()}
+        self.fastest_first = sorted(reversed(self.dims), key=lambda name: name != "gamma")
         self._fixed, self._overrides = spec.model.given(), spec.limit.given()
         # A prior for the limit takes the place of the sampler's, whichever its kind.
         self._replaced = _PRIORS if _PRIORS & self._overrides.keys() else set()
         self._used: set[str] = set()
         self._used_by_limit: set[str] = set()
 
-    def values(self, position: Position) -> dict[str, Any]:
-        return {name: self.spec.grid[name][i] for name, i in zip(self.dims, position, strict=True)}
+    def position(self, index: int) -> dict[str, int]:
+        position = dict.fromkeys(self.dims, 0)
+        for name in self.fastest_first:
+            index, position[name] = divmod(index, self.sizes[name])
+        return position
 
-    def describe(self, position: Position) -> str:
-        values = self.values(position).items()
-        return ", ".join(f"{name} = {label(value)}" for name, value in values) or "the only cell"
+    def values(self, index: int) -> dict[str, Any]:
+        return {name: self.spec.grid[name][i] for name, i in self.position(index).items()}
 
-    def cell(self, position: Position) -> Cell:
+    def describe(self, index: int) -> str:
+        return describe(self.values(index))
+
+    def cell(self, index: int) -> Cell:
         try:
-            return Cell(*self._models(self._fixed | self.values(position)), self.spec)
+            return Cell(*self._models(self._fixed | self.values(index)), self.spec)
         except (ValidationError, InputError) as error:
             cause = explain(error) if isinstance(error, ValidationError) else error
-            where = f"In the cell {self.describe(position)}: " if self.dims else ""
+            where = f"In the cell {self.describe(index)}: " if self.dims else ""
             raise InputError(f"{where}{cause}") from None
 
     def _models(self, values: dict[str, Any]) -> tuple[Model, Model]:

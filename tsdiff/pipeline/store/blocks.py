@@ -1,6 +1,5 @@
 """The blocks that a store holds, and where each one is."""
 
-import threading
 from array import array
 from collections import OrderedDict
 from concurrent.futures import ThreadPoolExecutor
@@ -30,17 +29,15 @@ class Blocks:
         self._by_job: dict[str, array[int]] = {}
         self._recent: OrderedDict[int, bytes] = OrderedDict()
         self._recent_bytes = 0
-        self.hardware: set[str] = set()
+        self._hardware: set[str] = set()
         self.damaged: list[str] = []
 
-    def scan(self, stop: threading.Event | None = None) -> None:
+    def scan(self) -> None:
         """Read and check every file. The blocks of a damaged one count as never computed."""
         paths = self._location.paths(_FOLDER)
         names = [path.rpartition("/")[2] for path in paths if path.endswith(".blocks")]
         with ThreadPoolExecutor(CONNECTIONS) as pool:
             for first in range(0, len(names), CONNECTIONS):
-                if stop and stop.is_set():
-                    return
                 some = names[first : first + CONNECTIONS]
                 for name, pack in zip(some, pool.map(self._fetch, some), strict=True):
                     if pack:
@@ -65,11 +62,14 @@ class Blocks:
         self._names.append(pack.name)
         self._remember(file, pack.content)
         hardware, index = pack.index()
-        self.hardware.add(hardware)
+        self._hardware.add(hardware)
         found = {span: Stored(span.start, span.stop, file, *place) for span, *place in index}
         for span, stored in found.items():
             self._by_job.setdefault(span.key, array("q")).extend(stored)
         return found
+
+    def attributes(self) -> dict[str, str]:
+        return {"hardware": ", ".join(sorted(self._hardware))}
 
     def of(self, key: str) -> list[Stored]:
         fields = iter(self._by_job.get(key, ()))

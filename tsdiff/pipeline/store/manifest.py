@@ -85,6 +85,14 @@ def published_stamp(location: Location) -> str | None:
     return None if location.stamp(_STALE) else location.stamp(ROOT)
 
 
+def published_spec(location: Location) -> str | None:
+    """The spec that the datasets are laid out for. The manifest's may be newer."""
+    with suppress(ValueError, KeyError, TypeError):
+        if published_stamp(location):
+            return str(json.loads(location.read(ROOT))["attributes"]["spec"])
+    return None
+
+
 class Claim:
     """The newest run owns the store. Nothing is locked, so a dead run blocks no other."""
 

@@ -1,0 +1,1 @@
+"""From cells to blocks to Dask tasks, and back."""
