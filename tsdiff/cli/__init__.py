@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from tsdiff import __version__
-from tsdiff.cli import init
+from tsdiff.cli import init, plan, run, status
 from tsdiff.errors import InputError
 
 app = typer.Typer(
@@ -19,6 +19,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(init.init)
+app.command()(plan.plan)
+app.command()(run.run)
+app.command()(status.status)
 
 
 def _print_version(asked: bool) -> None:

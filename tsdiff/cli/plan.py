@@ -33,7 +33,11 @@ def plan(
             for kind, seconds in sorted(work.seconds_by_kind.items(), key=lambda item: -item[1])
         ),
     )
-    print(f"\nTime: {at_most}about {duration(work.wall_seconds(cores))} on {counted(cores, 'core')}")
-    print(f"      plus a few seconds for each of {counted(len(work.kernels), 'kernel')} on first use")
+    print(
+        f"\nTime: {at_most}about {duration(work.wall_seconds(cores))} on {counted(cores, 'core')}"
+    )
+    print(
+        f"      plus a few seconds for each of {counted(len(work.kernels), 'kernel')} on first use"
+    )
     summary, blocks = work.layout.bytes, work.block_bytes
     print(f"Store: about {decimal(summary + blocks)}, of which {decimal(summary)} is the dataset")

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from tsdiff.model.explain import explain
 from tsdiff.model.settings import Settings
-from tsdiff.pipeline.errors import explain
 from tsdiff.pipeline.ranges import MAX_AXIS, expand
 
 Axis = tuple[Any, ...]

@@ -6,8 +6,8 @@ from pydantic import ValidationError
 
 from tsdiff.errors import InputError
 from tsdiff.model import Model
+from tsdiff.model.explain import explain
 from tsdiff.pipeline.axes import describe
-from tsdiff.pipeline.errors import explain
 from tsdiff.pipeline.spec import Spec
 from tsdiff.simulation.cell import Cell
 

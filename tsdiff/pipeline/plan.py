@@ -65,6 +65,7 @@ class Plan:
                 arms = cell.model.arms
                 Layout(self.grid, names, arms)  # Refuses an outsize dataset without delay.
         self.grid.refuse_unused()
+        _refuse_idle_options(spec, names)
         self.layout = Layout(self.grid, names, arms)
         if self.seconds > MAX_CPU_SECONDS:
             raise InputError(
@@ -99,6 +100,19 @@ class Plan:
             held = sum(block.stop - block.start for block in blocks.of(key))
             missing[cell] += seconds * max(0, 1 - held / replicates)
         return list(missing.tolist())
+
+
+def _refuse_idle_options(spec: Spec, names: set[str]) -> None:
+    has_limit = "limit_regret_mean" in names
+    for option, is_set, has_effect, need in (
+        ("keep_paths", spec.keep_paths, spec.keep_samples, "keep_samples"),
+        ("keep_samples", spec.keep_samples, "regret_mean" in names, "gamma or a horizon"),
+        ("processes", spec.processes, "selection_mean" in names, "Gaussian Thompson sampling"),
+        ("ode", spec.ode, has_limit, "a cell that has a limit"),
+        ("[limit]", spec.limit.given(), has_limit, "a cell that has a limit"),
+    ):
+        if is_set and not has_effect:
+            raise InputError(f"{option} has no effect without {need}: remove it.")
 
 
 def _refuse_long_lists(spec: Spec) -> None:

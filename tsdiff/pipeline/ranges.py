@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from tsdiff.model.explain import explain, refuse_unknown, suggestion
 from tsdiff.model.fields import MAX_ARMS, Positive, Real, Whole
-from tsdiff.pipeline.errors import explain, refuse_unknown, suggestion
 
 MAX_AXIS = 10**6
 _DIGITS = Context(prec=40)

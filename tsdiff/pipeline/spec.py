@@ -20,10 +20,10 @@ from pydantic import (
 )
 
 from tsdiff.errors import InputError
+from tsdiff.model.explain import explain, refuse_unknown
 from tsdiff.model.settings import DEFAULTS, Settings
 from tsdiff.pipeline.axes import checked_axis, label, type_of
 from tsdiff.pipeline.datafile import DataFile, read_text
-from tsdiff.pipeline.errors import explain, refuse_unknown
 from tsdiff.pipeline.ranges import expand
 from tsdiff.simulation.options import Options
 

@@ -17,7 +17,8 @@ from tsdiff.pipeline.watcher import Failure
 from tsdiff.simulation.cell import Cell
 from tsdiff.simulation.jobs import Work
 
-_MOST_IN_HAND = 20_000
+_MOST_IN_HAND = 10_000
+_MOST_READY = 64
 
 
 @dataclass(eq=False, slots=True)
@@ -57,7 +58,9 @@ class Assembly:
     def take_cell(self) -> bool:
         """Queue the blocks of one more cell. False if none can be taken now."""
         in_hand = self._taken - (self._plan.cells - self.unsettled)
-        if in_hand >= _MOST_IN_HAND or (index := next(self._waiting, None)) is None:
+        if in_hand >= _MOST_IN_HAND or len(self._ready) >= _MOST_READY:
+            return False
+        if (index := next(self._waiting, None)) is None:
             return False
         self._taken += 1
         self._take(index)

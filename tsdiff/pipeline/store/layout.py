@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -104,6 +105,17 @@ class Layout:
 
     def _bytes(self, box: Mapping[str, int]) -> int:
         return 8 * sum(math.prod(array.shape(box)) for array in self.arrays.values())
+
+    @cached_property
+    def diagnostics(self) -> dict[str, Array]:
+        """These belong to whole ladders, and each is one chunk."""
+        from tsdiff.analysis.convergence import DIAGNOSTICS
+
+        sizes = {dim: size for dim, size in self.grid.sizes.items() if dim != "gamma"}
+        return {
+            name: Array.of(name, sizes, long_name, is_text=name.startswith("verdict"))
+            for name, long_name in DIAGNOSTICS.items()
+        }
 
     def coordinates(self) -> Iterator[tuple[str, NDArray[Any], str]]:
         """Each one's path, labels and long name."""

@@ -155,7 +155,7 @@ class Publisher:
         self.flush()
         if self._is_diagnosed:
             return
-        arrays = self._encoder.diagnostics
+        arrays = self._layout.diagnostics
         summary = open_dataset(self._to.store).drop_vars(list(arrays))
         diagnosed = diagnose(summary, self._layout.grid.spec.tolerance)
         values = {name: diagnosed[name].transpose(*arrays[name].sizes).values for name in arrays}
