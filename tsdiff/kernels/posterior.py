@@ -1,7 +1,5 @@
 """The Gaussian posterior of an arm, which the sampler and its limit share."""
 
-import math
-
 import numpy as np
 
 from tsdiff.kernels.compiler import inline
@@ -10,20 +8,32 @@ from tsdiff.model.experiment import Arms
 
 # A flat prior gets this weight, so that an arm with no pulls has a huge but finite variance.
 _LEAST_WEIGHT = 1e-30
-_MOST_WEIGHT = 1e30
+# No experiment can move a prior of this weight, and more would overflow.
+_MOST_WEIGHT = 1e22
 
 
 def table(
-    origin: float, drift: Arms, noise: Arms, spread: Arms, weight: Arms, mean: Arms
+    drift: Arms,
+    noise: Arms,
+    spread: Arms,
+    weight: Arms,
+    mean: Arms,
+    *,
+    expected_means: Arms,
+    expected_pulls: float,
 ) -> Memory:
     """The constants of θ ~ N((weight·mean + drift·n + noise·sum)/w, spread²/w), w = weight + n.
 
-    θ is measured from `origin` in units of the largest spread, which keeps it in float32's range.
+    Only comparisons matter. To make the most of float32, θ is measured from where the leading
+    posterior is expected to end, in units of the largest spread.
     """
-    unit = max(spread)
-    held = [min(max(w, _LEAST_WEIGHT), _MOST_WEIGHT) for w in weight]
+    held, unit = [min(max(w, _LEAST_WEIGHT), _MOST_WEIGHT) for w in weight], max(spread)
+    origin = max(
+        (w * prior + expected_pulls * truth) / (w + expected_pulls)
+        for w, prior, truth in zip(held, mean, expected_means, strict=True)
+    )
     rows = [
-        (w, w * (m - origin) / unit, (d - origin) / unit, s / unit, math.pow(c / unit, 2))
+        (w, w * (m - origin) / unit, (d - origin) / unit, s / unit, (c / unit) ** 2)
         for w, m, d, s, c in zip(held, mean, drift, noise, spread, strict=True)
     ]
     return np.array(rows, np.float32)

@@ -10,7 +10,7 @@ from numba.extending import intrinsic, models, register_model
 from numpy.typing import NDArray
 
 # Several registers wide, so that the processor has independent work while a division runs.
-# No result depends on it.
+# No replicate depends on it.
 WIDTH = 32
 
 # For annotations: these values exist only in compiled code.

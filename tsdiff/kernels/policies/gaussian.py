@@ -23,11 +23,9 @@ class GaussianPairRule(NamedTuple):
 
 def posterior_of(experiment: Experiment, rewards: Rewards) -> Memory:
     mean, weight, spread = experiment.gaussian_posterior
-    # Only differences matter, so measure from where the leading posterior is expected to end.
+    beliefs = (rewards.pivot, rewards.scale, spread, weight, mean)
     pulls = experiment.rounds / len(mean)
-    ends = zip(weight, mean, experiment.means, strict=True)
-    origin = max((w * prior + pulls * truth) / (w + pulls) for w, prior, truth in ends)
-    return table(origin, rewards.pivot, rewards.scale, spread, weight, mean)
+    return table(*beliefs, expected_means=experiment.means, expected_pulls=pulls)
 
 
 def build(experiment: Experiment, rewards: Rewards) -> Policy:

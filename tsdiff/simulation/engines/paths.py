@@ -8,12 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tsdiff.kernels.lanes import WIDTH
+
 Floats = NDArray[np.float64]
 
 # Replicates are reduced in leaves of this many, and a range of replicates starts on a leaf.
 LEAF = 256
 # The limit's solver repeats this many replicates of each leaf with steps twice as long.
-PROBES = 32
+PROBES = WIDTH
 
 
 class Paths(NamedTuple):
@@ -43,3 +45,12 @@ class Differences(NamedTuple):
     step_error: Floats
     # [checkpoint, control, replicate]: each has mean zero. There may be none.
     controls: Floats
+
+
+def regret_of(gaps: tuple[float, ...], occupation: Floats) -> Floats:
+    """Σ Δ_k·U_k over [checkpoint, arm, replicate]. BLAS would round by the size of the chunk."""
+    total = np.zeros_like(occupation[:, 0])
+    for arm, gap in enumerate(gaps):
+        if gap:
+            total += gap * occupation[:, arm]
+    return total

@@ -1,0 +1,129 @@
+"""A scheme of weak order two for dU_k = p_k dt with S_k = B_k(U_k), at one p for each step.
+
+Each arm has a clock V at which its noise is read. A step moves V to Euler's guess of the next U,
+reads B there, evaluates p, and then moves U by the trapezoid rule. What V is behind is made up in
+the next step, which restores the correlation between p and the noise that Euler's scheme drops.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tsdiff.kernels.chances import chances, contest_of, contestants
+from tsdiff.kernels.compiler import inline, outlined, stage
+from tsdiff.kernels.lanes import (
+    WIDTH,
+    Lanes,
+    Memory,
+    Rows,
+    doubles,
+    fma,
+    maximum,
+    rows_of,
+    scratch,
+)
+from tsdiff.kernels.limit.grid import Grid
+from tsdiff.kernels.posterior import moments, table
+from tsdiff.kernels.streams import Stream
+from tsdiff.model import Diffusion
+
+
+class Equation(NamedTuple):
+    contest: Any
+    posterior: Memory
+    warm_shares: Memory
+    sigma: Memory
+    singles: Memory
+    doubles: Memory
+
+
+def equation_of(diffusion: Diffusion) -> Equation:
+    d, arms = diffusion, len(diffusion.drift)
+    beliefs = (d.drift, d.sigma, d.spread, d.prior_weight, d.prior_mean)
+    return Equation(
+        contest_of(arms),
+        table(*beliefs, expected_means=d.drift, expected_pulls=d.duration / arms),
+        np.array(d.warm_shares, np.float32),
+        np.array(d.sigma),
+        scratch(7 * arms),
+        scratch(arms, np.float64),
+    )
+
+
+@stage
+def begin_step(noise: Any, stream: Stream, arms: int, stride: int) -> None:
+    """Prepare a step that spans `stride` steps of the fine grid."""
+
+
+@stage
+def read(noise: Any, stream: Stream, arm: int, clock: Lanes, value: Lanes, advance: Lanes) -> Lanes:
+    """B(clock + advance), given that B(clock) = value."""
+    raise NotImplementedError
+
+
+@outlined
+def _record(
+    equation: Equation,
+    gained: Rows,
+    values: Rows,
+    time: float,
+    out: Memory,
+    checkpoint: int,
+    group: int,
+) -> None:
+    """Write U and σ·S to out[0 and 1, checkpoint, arm, replicate]."""
+    _, checkpoints, arms, replicates = out.shape
+    groups, occupation, total = replicates // WIDTH, rows_of(equation.doubles), doubles(1e-300)
+    for arm in range(arms):
+        occupation[arm] += doubles(gained[arm])
+        gained[arm] = 0.0
+        total += occupation[arm]
+    # Σ U = t, but for rounding in float32.
+    mend = time / total
+    for arm in range(arms):
+        place = rows_of(out) + ((checkpoint * arms + arm) * groups + group)
+        place[0] = occupation[arm] * mend
+        place[checkpoints * arms * groups] = equation.sigma[arm] * doubles(values[arm])
+
+
+@inline
+def integrate(
+    equation: Equation, grid: Grid, stride: int, noise: Any, stream: Stream, out: Memory, group: int
+) -> None:
+    """Solve on the fine grid (stride 1) or the coarse one (stride 2)."""
+    arms, warm = contestants(equation.contest), grid.warm_steps[stride - 1]
+    clocks = rows_of(equation.singles)
+    values, behind, gained = clocks + arms, clocks + 2 * arms, clocks + 3 * arms
+    p, means, variances = clocks + 4 * arms, clocks + 5 * arms, clocks + 6 * arms
+    for arm in range(arms):
+        clocks[arm], values[arm], behind[arm], gained[arm] = 0.0, 0.0, 0.0, 0.0
+        p[arm], rows_of(equation.doubles)[arm] = equation.warm_shares[arm], 0.0
+
+    index, checkpoint, owed = 0, 0, np.float32(0)
+    while True:
+        if index >= warm:
+            for arm in range(arms):
+                means[arm], variances[arm] = moments(
+                    equation.posterior, arm, clocks[arm], values[arm]
+                )
+            chances(equation.contest, means, variances, p)
+        for arm in range(arms):
+            behind[arm] = fma(owed, p[arm], behind[arm])
+            gained[arm] = fma(owed, p[arm], gained[arm])
+        while grid.checkpoints[checkpoint] == index:
+            _record(equation, gained, values, grid.times[index], out, checkpoint, group)
+            checkpoint += 1
+            if checkpoint == len(grid.checkpoints):
+                return
+
+        # The trapezoid rule owes half of the step to the next p.
+        step = np.float32(grid.times[index + stride] - grid.times[index])
+        owed = np.float32(0.5 * step if index >= warm else 0.0)
+        begin_step(noise, stream, arms, stride)
+        for arm in range(arms):
+            advance = maximum(fma(step, p[arm], behind[arm]), 0.0)
+            values[arm] = read(noise, stream, arm, clocks[arm], values[arm], advance)
+            clocks[arm] += advance
+            behind[arm] = fma(step - owed, p[arm], behind[arm]) - advance
+            gained[arm] = fma(step - owed, p[arm], gained[arm])
+        index += stride
