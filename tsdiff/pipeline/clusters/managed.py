@@ -1,6 +1,7 @@
 """A cluster that tsdiff starts from the class named in a cluster file, with safe defaults."""
 
 import inspect
+import ipaddress
 import pkgutil
 import re
 import socket
@@ -13,7 +14,7 @@ from platformdirs import user_cache_path, user_log_path
 
 from tsdiff.errors import InputError
 from tsdiff.pipeline.clusters.file import Certificates, ClusterFile
-from tsdiff.pipeline.clusters.local import PRIVATE_HTTP
+from tsdiff.pipeline.clusters.local import LOOPBACK, PRIVATE_HTTP
 from tsdiff.pipeline.clusters.scaling import Scaler, scaler_for
 
 _SECRET_NAME = re.compile("pass|secret|token|key|auth|credential|env|prologue", re.IGNORECASE)
@@ -57,7 +58,7 @@ def safe_options(
     cluster_class: type, settings: ClusterFile, security: Security | None
 ) -> dict[str, Any]:
     """The file's options, over defaults that turn TLS on and keep HTTP on loopback."""
-    from dask_jobqueue import JobQueueCluster
+    from dask_jobqueue.core import JobQueueCluster
 
     options = settings.options
     accepted = inspect.signature(cluster_class).parameters
@@ -84,27 +85,31 @@ def _queue_options(options: dict[str, Any]) -> dict[str, Any]:
     arguments = options.get("worker_extra_args", [])
     if not isinstance(scheduler, dict) or not isinstance(arguments, list):
         raise InputError("options.scheduler_options must be a table, and worker_extra_args a list")
-    listen = {"dashboard_address": PRIVATE_HTTP}
+    scheduler = {"dashboard_address": PRIVATE_HTTP} | scheduler
     if "interface" not in options | scheduler:
-        listen["host"] = socket.gethostname()
-    # Workers read their key from a file that only its owner can open. Nodes share the home folder.
-    defaults = {"processes": options["cores"]} if "cores" in options else {}
+        scheduler.setdefault("host", socket.gethostname())
+    private = ["--no-dashboard", "--dashboard-address", PRIVATE_HTTP]
+    if "interface" not in options and _is_loopback(scheduler.get("host")):
+        private += ["--host", LOOPBACK]
+    defaults = {
+        "job_name": "tsdiff",
+        "processes": options.get("cores"),
+        # With dask-jobqueue's "tls://", each worker looks up a route to a public address.
+        "protocol": "tls" if "security" in options else "tcp",
+        "log_directory": str(user_log_path("tsdiff")),
+    }
     if "shared_temp_directory" not in options:
+        # Workers read their key from a file there that only its owner can open.
         defaults["shared_temp_directory"] = str(user_cache_path("tsdiff", ensure_exists=True))
-    return (
-        defaults
-        | {"log_directory": str(user_log_path("tsdiff")), "job_name": "tsdiff"}
-        | options
-        | {
-            "scheduler_options": listen | scheduler,
-            "worker_extra_args": [
-                "--no-dashboard",
-                "--dashboard-address",
-                PRIVATE_HTTP,
-                *arguments,
-            ],
-        }
-    )
+    merged = {"scheduler_options": scheduler, "worker_extra_args": private + arguments}
+    return {name: value for name, value in defaults.items() if value} | options | merged
+
+
+def _is_loopback(host: object) -> bool:
+    try:
+        return ipaddress.ip_address(socket.gethostbyname(str(host))).is_loopback if host else False
+    except OSError:
+        return False
 
 
 def _find_class(name: str) -> type:

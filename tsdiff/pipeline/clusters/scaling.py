@@ -24,7 +24,7 @@ _log = logging.getLogger(__name__)
 
 
 def scaler_for(cluster: Any, most: int) -> "Scaler":
-    from dask_jobqueue import JobQueueCluster
+    from dask_jobqueue.core import JobQueueCluster
 
     return (QueueScaler if isinstance(cluster, JobQueueCluster) else Scaler)(cluster, most)
 

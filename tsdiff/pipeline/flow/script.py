@@ -1,0 +1,108 @@
+"""A flow run that a command, script or notebook starts. Prefect can delay it only briefly.
+
+The flow has a thread of its own. The caller's thread takes Ctrl-C, and stops waiting for a
+server that does not answer.
+"""
+
+import contextvars
+import json
+import sys
+import threading
+from concurrent.futures import Future, wait
+from pathlib import PurePath
+from typing import Any, Self
+
+import xarray as xr
+
+from tsdiff.pipeline.clusters import ClusterFile
+from tsdiff.pipeline.flow.server import NoServerError
+from tsdiff.pipeline.flow.session import session
+from tsdiff.pipeline.run import Run
+from tsdiff.pipeline.spec import Spec
+from tsdiff.pipeline.watcher import Watcher
+
+START_SECONDS = 30
+FINISH_SECONDS = 8
+# Prefect refuses parameters over 512 KiB, and a spec holds its data.
+MOST_PARAMETER_BYTES = 100_000
+
+
+def run_recorded(run: Run, cluster: ClusterFile, watcher: Watcher) -> xr.Dataset:
+    """Raises NoServerError, before any work, if the run cannot be recorded."""
+    with session(), _Recording(run, cluster, watcher) as recording:
+        recording.begin()
+        return recording.stages.outcome.result()
+
+
+class _Recording:
+    def __init__(self, run: Run, cluster: ClusterFile, watcher: Watcher) -> None:
+        from tsdiff.pipeline.flow.stages import Stages
+
+        self.stages = Stages(run, cluster)
+        self._watcher = watcher
+        # Either the flow completes this or the caller cancels it, so only one of them computes.
+        self._began: Future[None] = Future()
+        self._recorded: Future[None] = Future()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._began.cancel():
+            return
+        if not self.stages.outcome.done():
+            self.stages.stop.set()
+            wait([self.stages.outcome])
+        wait([self._recorded], FINISH_SECONDS)
+        if not self._recorded.done() or self._recorded.exception():
+            print("Prefect's server did not record how this run ended.", file=sys.stderr)
+
+    def begin(self) -> None:
+        """Raises NoServerError if the flow has not begun, and then it never will."""
+        # The context carries the settings, and makes this a subflow of the caller's own flow.
+        in_context = contextvars.copy_context().run
+        threading.Thread(target=in_context, args=[self._record], daemon=True).start()
+        wait([self._began, self._recorded], START_SECONDS, "FIRST_COMPLETED")
+        if self._began.cancel():
+            raise NoServerError(_why(self._recorded))
+
+    def _record(self) -> None:
+        from prefect import flow
+        from prefect.states import Cancelled
+
+        run = self.stages.run
+
+        @flow(
+            name="tsdiff-run",
+            flow_run_name=lambda: f"{run.spec.name} → {PurePath(run.location.name).name}",
+            validate_parameters=False,
+            persist_result=False,
+            retries=0,
+        )
+        def recorded(spec: dict[str, Any], store: str) -> Any:
+            """A sweep started from a command, a script or a notebook."""
+            if not self._began.set_running_or_notify_cancel():
+                return Cancelled(message="The sweep went ahead unrecorded, or was interrupted.")
+            self._began.set_result(None)
+            return self.stages.perform(self._watcher)
+
+        try:
+            recorded(_abridged(run.spec), run.location.name, return_state=True)
+            self._recorded.set_result(None)
+        except BaseException as error:
+            self._recorded.set_exception(error)
+
+
+def _why(recorded: Future[None]) -> str:
+    """In our own words: Prefect's repeat the server's address, which may hold a password."""
+    error = recorded.exception() if recorded.done() else TimeoutError()
+    if status := getattr(getattr(error, "response", None), "status_code", None):
+        return f"the server answered {status}; check PREFECT_API_URL and PREFECT_API_AUTH_STRING"
+    return f"no usable server at PREFECT_API_URL ({type(error).__name__})"
+
+
+def _abridged(spec: Spec) -> dict[str, Any]:
+    given = spec.model_dump(mode="json", exclude_unset=True)
+    if len(json.dumps(given)) <= MOST_PARAMETER_BYTES:
+        return given
+    return {"name": spec.name, "note": "Too long to show: see the store's attribute `spec`."}
