@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from tsdiff import __version__
-from tsdiff.cli import init, plan, run, status
+from tsdiff.cli import init, plan, run, serve, status
 from tsdiff.errors import InputError
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ app.command()(init.init)
 app.command()(plan.plan)
 app.command()(run.run)
 app.command()(status.status)
+app.command()(serve.serve)
 
 
 def _print_version(asked: bool) -> None:
