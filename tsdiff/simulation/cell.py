@@ -125,7 +125,7 @@ class Cell:
                 options.processes and is_gaussian_sampler(model),
                 checkpoints=options.checkpoints,
                 seed=options.seed,
-                measures=Measures.of(options, order),
+                measures=Measures.of(options, model.arms, order),
             )
         return jobs
 

@@ -6,11 +6,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from tsdiff.errors import InputError
 from tsdiff.model import Diffusion, Experiment, Settings
 from tsdiff.model.experiment import Arms, drifts
 from tsdiff.model.families import center_of, correlation_of, deviations
 from tsdiff.simulation.engines.paths import Floats
 from tsdiff.simulation.options import Options
+
+MAX_KEPT_VALUES = 10**8
 
 
 @dataclass(frozen=True)
@@ -63,8 +66,14 @@ class Measures(NamedTuple):
     keep_paths: bool = False
 
     @classmethod
-    def of(cls, options: Options, control_order: int = 0) -> "Measures":
+    def of(cls, options: Options, arms: int, control_order: int = 0) -> "Measures":
         keep = options.keep_samples
+        times = len(options.checkpoints) if options.keep_paths else 1
+        if (values := min(keep, options.replicates) * times * arms) > MAX_KEPT_VALUES:
+            raise InputError(
+                f"keep_samples × checkpoints kept × arms is {values:,}, and the limit is "
+                f"{MAX_KEPT_VALUES:,}: keep fewer samples, or turn keep_paths off."
+            )
         return cls(control_order, keep, options.keep_paths and keep > 0)
 
 

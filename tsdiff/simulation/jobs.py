@@ -194,6 +194,10 @@ class LimitJob(PathJob):
     def kernel(self) -> Hashable:
         return self.kind, self.form, len(self.diffusion.drift) > 2
 
+    @property
+    def steps_taken(self) -> int:
+        return int(self._engine().steps)
+
     def _engine(self) -> "Limit":
         from tsdiff.simulation.engines.limit import Limit
 
