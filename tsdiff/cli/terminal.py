@@ -70,7 +70,7 @@ def _counts(progress: Progress) -> str:
 
 
 class ProgressBar:
-    """A bar on a terminal. A log gets a line for each change of state and each tenth of the work."""
+    """A bar on a terminal. A log gets a line for each new state and each tenth of the work."""
 
     def __init__(self) -> None:
         self._console = console(stderr=True)

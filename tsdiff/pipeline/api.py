@@ -12,8 +12,6 @@ from tsdiff.pipeline.watcher import Unwatched, Watcher
 if TYPE_CHECKING:
     import xarray as xr
 
-    from tsdiff.pipeline.run import Run
-
 
 def sweep(
     spec: SpecSource,

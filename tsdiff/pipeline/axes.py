@@ -26,7 +26,11 @@ def type_of(setting: str) -> Any:
 
 @cache
 def _adapter(setting: str) -> TypeAdapter[Axis]:
-    return TypeAdapter(tuple[type_of(setting), ...])  # type: ignore[misc]
+    return TypeAdapter(tuple[type_of(setting), ...])  # type: ignore[arg-type, misc]
+
+
+def takes_a_list(setting: str) -> bool:
+    return "tuple[" in repr(Settings.model_fields[setting].annotation)
 
 
 def is_numeric(axis: Axis) -> bool:

@@ -22,7 +22,7 @@ from pydantic import (
 from tsdiff.errors import InputError
 from tsdiff.model.explain import explain, refuse_unknown
 from tsdiff.model.settings import DEFAULTS, Settings
-from tsdiff.pipeline.axes import checked_axis, label, type_of
+from tsdiff.pipeline.axes import checked_axis, label, takes_a_list, type_of
 from tsdiff.pipeline.datafile import DataFile, read_text
 from tsdiff.pipeline.ranges import expand
 from tsdiff.simulation.options import Options
@@ -55,6 +55,8 @@ class _Given(BaseModel):
             refuse_unknown(given, DEFAULTS, _TOP_LEVEL)
             for setting, value in given.items():
                 _refuse_file(setting, value)
+                if isinstance(value, list | Mapping) and not takes_a_list(setting):
+                    raise ValueError(f"{setting} takes one value: to sweep it, move it to [grid]")
         return given
 
     def given(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Sends tasks to Dask and lands their results, in threads, so that the dispatch loop never waits."""
+"""Sends tasks to Dask and lands their results, in threads, so that dispatch never waits."""
 
 import threading
 import time
@@ -29,9 +29,9 @@ class Courier:
         self._client, self._blocks = client, blocks
         self._prefix = uuid.uuid4().hex
         self._sent = 0
-        self._in_flight: dict[Future, Sequence[Block]] = {}
-        self._finished: SimpleQueue[Future | None] = SimpleQueue()
-        self._landed: SimpleQueue[tuple[Future, Outcome | BaseException]] = SimpleQueue()
+        self._in_flight: dict[Future[Outcome], Sequence[Block]] = {}
+        self._finished: SimpleQueue[Future[Outcome] | None] = SimpleQueue()
+        self._landed: SimpleQueue[tuple[Future[Outcome], Outcome | BaseException]] = SimpleQueue()
         self._closed = threading.Event()
         self._counted = threading.Event()
         self.cores = 0

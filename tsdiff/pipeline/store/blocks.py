@@ -61,7 +61,7 @@ class Blocks:
         file = len(self._names)
         self._names.append(pack.name)
         self._remember(file, pack.content)
-        hardware, index = pack.index()
+        hardware, index = pack.contents()
         self._hardware.add(hardware)
         found = {span: Stored(span.start, span.stop, file, *place) for span, *place in index}
         for span, stored in found.items():

@@ -14,6 +14,8 @@ from tsdiff.pipeline.store.layout import SAMPLES, Layout
 
 Files = dict[str, bytes]
 
+_NO_LABEL: dict[str, float | str] = {"O": "", "f": np.nan, "i": -1}
+
 
 class Encoder:
     def __init__(self, layout: Layout, attributes: dict[str, Any]) -> None:
@@ -30,7 +32,7 @@ class Encoder:
             chunks = array.shape({} if path in layout.diagnostics else layout.chunk)
             self._create(path, array.sizes, chunks, array.fill, about)
         for path, labels, long_name in layout.coordinates():
-            fill = {"O": "", "f": np.nan, "i": -1}[labels.dtype.kind]
+            fill = _NO_LABEL[labels.dtype.kind]
             sizes = {path.rpartition("/")[2]: len(labels)}
             self._create(path, sizes, labels.shape, fill, {"long_name": long_name})
             self._arrays[path][:] = labels

@@ -35,7 +35,7 @@ class Pack(NamedTuple):
     def is_intact(self) -> bool:
         return self.name == name_of(self.content)
 
-    def index(self) -> tuple[str, Iterator[tuple[Span, int, int]]]:
+    def contents(self) -> tuple[str, Iterator[tuple[Span, int, int]]]:
         """The hardware, and each block with the offset and the size of its bytes."""
         end = self.content.index(b"\n")
         header = json.loads(self.content[:end])

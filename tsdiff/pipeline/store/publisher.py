@@ -113,7 +113,7 @@ class Publisher:
             draft = self._drafts[number] = _Draft(self._slabs[number])
         position = self._layout.grid.position(index)
         within = {dim: i - draft.slab.corner[dim] for dim, i in position.items()}
-        places = {
+        places: dict[bool, tuple[Any, ...]] = {
             True: tuple(within.values()),
             False: tuple(i for dim, i in within.items() if dim != "gamma"),
         }
