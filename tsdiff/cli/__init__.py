@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from tsdiff import __version__
-from tsdiff.cli import init, plan, run, serve, status
+from tsdiff.cli import export, init, plan, report, run, serve, status
 from tsdiff.errors import InputError
 
 app = typer.Typer(
@@ -22,6 +22,8 @@ app.command()(init.init)
 app.command()(plan.plan)
 app.command()(run.run)
 app.command()(status.status)
+app.command()(report.report)
+app.command()(export.export)
 app.command()(serve.serve)
 
 
