@@ -15,7 +15,7 @@ from tsdiff.kernels.lattice_normal import normal_tail
 
 Floats = NDArray[np.float64]
 
-# Nodes that are less likely than this are left out, and their chance counts as error.
+# Nodes that are less likely than this are left out: in all, far less than the error floor.
 _NEGLIGIBLE = 1e-17
 # The stopping time is blurred by one step; this many steps away the blur is below 10⁻⁹.
 BLUR_REACH = 6
@@ -50,7 +50,10 @@ def sweep(zero: Axis, one: Axis, roots: Floats, gained: Floats, horizon: float) 
             if gained[n] + gained[m] > horizon:
                 break
             arrived = sent[m].ravel()
-            if abs(np.dot(arrived, weights) + np.dot(carry, weights)) < _NEGLIGIBLE:
+            mass = (flows[0, n - 1, m] if n else 0) + (flows[1, n, m - 1] if m else 0)
+            if n + m == 0:
+                mass = 1.0
+            elif abs(mass) < _NEGLIGIBLE:
                 arrived[:] = 0
                 carry[:] = 0
                 continue

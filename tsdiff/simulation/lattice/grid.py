@@ -77,7 +77,7 @@ class Grid:
             self._flows, self._gained, self.scale, self.index(times)
         ).T
         share = mean / time
-        # The blur multiplies scale + time by a log-normal factor, which the variance need not carry.
+        # The blur multiplies scale + time by a log-normal factor: take its variance out.
         blur = (time + self.scale) ** 2 * math.expm1(self.step**2)
         return np.array([share, (square - mean**2 - share**2 * blur) / (time**2 + blur)])
 

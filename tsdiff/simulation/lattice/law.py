@@ -68,5 +68,5 @@ def final_law(solution: Solution) -> tuple[Law, float]:
     # Nothing is known of how mass lies within the finest lattice's first step.
     edge = grid.scale * steps[-1]
     low, high = np.interp([edge, grid.end - edge], *law)
-    error = 2 * (from_step + from_rest) + from_lines + max(low, 1 - high)
+    error = 2 * (from_step + from_rest) + from_lines + max(low, 1 - high) + solution.frozen
     return law, error if error < 1 else 1.0

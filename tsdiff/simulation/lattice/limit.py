@@ -12,7 +12,7 @@ from tsdiff.simulation.lattice.figures import Figures, Floats, moment_figures
 from tsdiff.simulation.lattice.law import Law, final_law
 from tsdiff.simulation.lattice.refinement import Effort, coarsest, refine, sharpness
 
-QUICK = Effort(tolerance=1e-4, budget=0.02, levels=4, fewest_points=12)
+QUICK = Effort(tolerance=1e-4, budget=0.02, levels=4, fewest_points=8)
 THOROUGH = Effort(tolerance=1e-7, budget=0.5, levels=6, fewest_points=24)
 
 # A choice that is nearly a step, or a lattice over many scales, is better simulated.
@@ -53,7 +53,7 @@ class ExactLimit:
         if end <= 0:
             return 1e-4
         span = coarsest(self.diffusion, end, self.effort).span
-        return 4e-3 + min(1e-6 * span**3, 3 * self.effort.budget)
+        return 6e-3 + min(1e-6 * span**3, 3 * self.effort.budget)
 
     def _shares(self, times: Floats) -> tuple[Floats, Floats, Law, float]:
         """The mean and variance of arm 1's share of these times, their errors, and the last law."""

@@ -11,7 +11,9 @@ from tsdiff.simulation.lattice.extrapolation import at_zero, extrapolated
 from tsdiff.simulation.lattice.figures import Floats
 from tsdiff.simulation.lattice.grid import Grid
 
-_POINTS = (6, 8, 12, 16, 24, 32, 48, 64)
+_POINTS = (4, 6, 8, 12, 16, 24, 32, 48, 64)
+# With fewer, two numbers of points often agree by chance.
+_POINTS_ALWAYS_AFFORDED = 16
 _REFINEMENTS = (1, 1.5, 2, 3, 4, 6, 8, 12, 16)
 _FEWEST_LEVELS = 4
 _FEWEST_STEPS = 16
@@ -39,6 +41,8 @@ class Solution(NamedTuple):
     levels: list[Grid]
     # All but the finest of them again, with fewer points and a later start.
     cruder: list[Grid]
+    # The chance that an arm with no start of its own never forgets the one that it was given.
+    frozen: float
 
 
 def sharpness(diffusion: Diffusion) -> float:
@@ -52,6 +56,12 @@ def warm_occupations(diffusion: Diffusion) -> tuple[float, float]:
     return zero * diffusion.warm_start, one * diffusion.warm_start
 
 
+def _folds(diffusion: Diffusion, effort: Effort) -> float:
+    """log(1/ε) for an arm that has no start of its own."""
+    wanted = sharpness(diffusion) * math.log(100 / max(effort.tolerance, 1e-6))
+    return min(wanted, _DEEPEST_START)
+
+
 def coarsest(diffusion: Diffusion, end: float, effort: Effort, depth: float = 1.0) -> Grid:
     """A lattice whose first steps are short enough for the posterior to change little in one.
 
@@ -60,8 +70,7 @@ def coarsest(diffusion: Diffusion, end: float, effort: Effort, depth: float = 1.
     """
     gap = max(diffusion.gaps)
     felt = min(end, (min(diffusion.spread) / gap) ** 2) if gap > 1e-100 else end
-    folds = min(sharpness(diffusion) * math.log(100 / max(effort.tolerance, 1e-6)), _DEEPEST_START)
-    least = felt * math.exp(-depth * folds)
+    least = felt * math.exp(-depth * _folds(diffusion, effort))
     start, scale = list(warm_occupations(diffusion)), end
     for arm, prior in enumerate(diffusion.prior_weight):
         start[arm] = max(start[arm], least - prior)
@@ -93,7 +102,8 @@ def _enough_points(grid: Grid, times: Floats, effort: Effort) -> tuple[int, int,
         error = np.abs(values[-1] - values[-2]) + doubt * np.abs(values[-1] - values[-3])
         finest = replace(grid, points=points, step=grid.step / _REFINEMENTS[effort.levels - 1])
         # The next number of points would cost about twice as much.
-        if _is_small(error, values[-1], effort.tolerance) or 2 * finest.cost > effort.budget:
+        spent = points >= _POINTS_ALWAYS_AFFORDED and 2 * finest.cost > effort.budget
+        if spent or _is_small(error, values[-1], effort.tolerance):
             break
     return points, counts[len(values) - 2], error
 
@@ -122,4 +132,9 @@ def refine(first: Grid, times: Floats, effort: Effort) -> Solution:
         # Where the start's effect fades slowly, what is left of it is many times the last move.
         fade = math.log(later.scale / first.scale) / sharpness(first.diffusion)
         from_rest *= max(1.0, 4 / math.expm1(fade))
-    return Solution(moments, from_step + from_points + from_rest, levels, cruder)
+    from_start = 0.0
+    if first.start != warm_occupations(first.diffusion):
+        # No comparison shows an arm that every lattice leaves frozen from its start.
+        from_start = math.exp(-_folds(first.diffusion, effort) / sharpness(first.diffusion))
+    errors = from_step + from_points + from_rest + from_start
+    return Solution(moments, errors, levels, cruder, from_start)
