@@ -5,13 +5,15 @@ from itertools import pairwise
 
 from tsdiff.errors import InputError
 from tsdiff.model.experiment import Experiment
-from tsdiff.model.families import FAMILIES, center_of, has_own_likelihood
+from tsdiff.model.families import FAMILIES, center_of, count_range, has_own_likelihood
 from tsdiff.model.fields import MAX_ROUNDS, MAX_SCALE
 from tsdiff.model.settings import BATCHINGS, PER_ARM, Settings
 from tsdiff.model.usage import SMALL_GAP, used_settings
 
 # The bootstrap of rewards with many values keeps them all, for every lane and arm.
 MAX_BOOTSTRAP_HISTORY = 2**21
+# Counts are drawn from a table, which is as long for every arm as for the widest.
+MAX_COUNT_TABLE = 2**24
 
 
 def _require(condition: object, message: str) -> None:
@@ -131,6 +133,14 @@ def _check_experiment(experiment: Experiment) -> None:
     fix = "change means" if settings.fixed_gap else "lower gamma or delta, or move center"
     for arm, mean in enumerate(experiment.means):
         _check_mean(settings, f"The mean of arm {arm}", mean, fix)
+    if dispersion := FAMILIES[settings.rewards].dispersion:
+        widest = max(len(count_range(dispersion(settings), mean)) for mean in experiment.means)
+        _require(
+            settings.arms * widest <= MAX_COUNT_TABLE,
+            f"These {settings.rewards} rewards need a table of arms × values = "
+            f"{settings.arms * widest:,} entries, and the limit is {MAX_COUNT_TABLE:,}: "
+            "use smaller means, fewer arms or, for the negative binomial, more successes.",
+        )
     if settings.policy == "ucb-v":
         _require(
             in_unit_interval(experiment),

@@ -72,6 +72,27 @@ def tilted(weights: tuple[float, ...], mean: float) -> NDArray[np.float64]:
     return law(brentq(lambda tilt: law(tilt) @ values - mean, -2e3, 2e3, xtol=1e-14))
 
 
+def count_range(dispersion: float, mean: float) -> range:
+    """The counts that hold all but about 10⁻¹² of their law, by Bernstein's inequality."""
+    most = round(-1 / dispersion) if dispersion < 0 else math.inf
+    if not 0 < mean < most:
+        return range(round(mean), round(mean) + 1)
+    rarity, ratio = math.log(1e12), 1 + dispersion * mean
+    reach = math.sqrt(2 * rarity * mean * ratio) + rarity * max(ratio, 1)
+    return range(max(math.floor(mean - reach), 0), math.ceil(min(mean + reach, most)) + 1)
+
+
+def count_law(dispersion: float, mean: float) -> tuple[int, NDArray[np.float64]]:
+    """The first count of `count_range`, and the chance of each."""
+    counts = count_range(dispersion, mean)
+    k = np.arange(counts.start, counts.stop - 1)
+    # p(k + 1)/p(k) has this one form for the binomial, Poisson and negative binomial laws.
+    ratios = mean * (1 + dispersion * k) / ((k + 1) * (1 + dispersion * mean))
+    logs = np.concatenate(([0.0], np.log(np.maximum(ratios, 1e-300)).cumsum()))
+    weights = np.exp(logs - logs.max())
+    return counts.start, weights / weights.sum()
+
+
 @lru_cache(maxsize=16)
 def _spread_of(outcomes: tuple[float, ...]) -> tuple[float, float, float]:
     """The variance of a sample, and how far it reaches below and above its mean."""

@@ -1,0 +1,5 @@
+"""The successes in `trials` trials."""
+
+from tsdiff.kernels.rewards.alias import counts
+
+build = counts

@@ -1,0 +1,5 @@
+"""Poisson counts."""
+
+from tsdiff.kernels.rewards.alias import counts
+
+build = counts
