@@ -32,13 +32,17 @@ def sampler_of(function):
     """Lane code `function(stream, *parameters)`, as a function that returns [draw, replicate]."""
     function = inline(function)
 
-    @compiled
-    def fill(key, parameters, out):
-        stream, groups = new_stream(), out.shape[1] // WIDTH
+    @inline
+    def fill_from(stream, key, parameters, out):
+        groups = out.shape[1] // WIDTH
         for group in range(groups):
             restart(stream, key, group * WIDTH)
             for draw in range(len(out)):
                 rows_of(out)[draw * groups + group] = floats(function(stream, *parameters))
+
+    @compiled
+    def fill(key, parameters, out):
+        fill_from(new_stream(), key, parameters, out)
 
     def sample(*parameters, draws=1024, replicates=256, seed=1):
         out = np.empty((draws, replicates), np.float32)

@@ -50,7 +50,10 @@ def reordered(function: Function) -> Function:
 
 
 def in_caller(function: Function) -> Function:
-    """Lane code whose stack memory belongs to its caller."""
+    """Lane code whose stack memory belongs to its caller.
+
+    The caller must leave writing rows to other functions: numba takes such writes for dead code.
+    """
     return cast(Function, register_jitable(inline="always", **_LANE_CODE)(function))
 
 
