@@ -40,8 +40,13 @@ def table(
 
 
 @inline
+def weight_of(posterior: Memory, arm: int, n: Lanes) -> Lanes:
+    return n + posterior[arm, 0]
+
+
+@inline
 def moments(posterior: Memory, arm: int, n: Lanes, total: Lanes) -> tuple[Lanes, Lanes]:
     """The posterior's mean and variance."""
-    share = 1.0 / (n + posterior[arm, 0])
+    share = 1.0 / weight_of(posterior, arm, n)
     evidence = fma(total, posterior[arm, 3], fma(n, posterior[arm, 2], posterior[arm, 1]))
     return evidence * share, posterior[arm, 4] * share

@@ -14,6 +14,8 @@ _NEGLIGIBLE = 1e-5
 _EARLIEST = 1e-24
 # Steps are even in log(t + settling time) + _LINEAR·t/duration.
 _LINEAR = 2.0
+# Below this κ, starved arms recover so abruptly that a fixed grid converges only as step^(2κ).
+_ABRUPT = 0.8
 
 
 class Grid(NamedTuple):
@@ -24,6 +26,10 @@ class Grid(NamedTuple):
     checkpoints: Memory
     # The steps on fixed shares, counted on the fine grid: for the fine solve and the coarse one.
     warm_steps: tuple[int, int]
+    # If positive, each lane cuts its steps so that no posterior's weight grows by a larger share.
+    growth: float
+    # About how many steps a group of lanes takes, those cuts included.
+    effort: int
 
 
 def _confidence(diffusion: Diffusion) -> float:
@@ -32,17 +38,25 @@ def _confidence(diffusion: Diffusion) -> float:
     return min(1.0, *((spread / sigma) ** 2 for spread, sigma in pairs))
 
 
+def _reach(diffusion: Diffusion) -> float:
+    """How far apart the posteriors' means can drift, in units of the least spread."""
+    places = (*diffusion.drift, *diffusion.prior_mean)
+    return (max(places) - min(places) or 1e-30) / min(diffusion.spread)
+
+
+def _learning_time(diffusion: Diffusion) -> float:
+    return min(diffusion.duration, _reach(diffusion) ** -2)
+
+
 def _start(diffusion: Diffusion) -> tuple[float, float, float]:
     """When the fine and the coarse solve leave fixed shares, and how soon p changes after that."""
-    kappa, warm, spread = _confidence(diffusion), diffusion.warm_start, min(diffusion.spread)
-    places = (*diffusion.drift, *diffusion.prior_mean)
-    reach = max(places) - min(places) or 1e-30
+    kappa, warm = _confidence(diffusion), diffusion.warm_start
     arms = zip(diffusion.prior_weight, diffusion.warm_shares, strict=True)
     weight = min(prior + warm * share for prior, share in arms)
     # The times in which the noise, and the drift, move a posterior by its own deviation.
-    settling = min(kappa * weight, max(spread * math.sqrt(weight) / reach, 0.01 * weight))
+    settling = min(kappa * weight, max(math.sqrt(weight) / _reach(diffusion), 0.01 * weight))
     # An arm that is unlucky at time t stays starved for good with a chance of order t^κ.
-    learning = min(diffusion.duration, (spread / reach) ** 2)
+    learning = _learning_time(diffusion)
     earliest = max(learning * _NEGLIGIBLE ** (1 / kappa), _EARLIEST)
     if weight >= earliest * min(diffusion.warm_shares):
         return warm, warm, min(settling, diffusion.duration)
@@ -60,6 +74,12 @@ def grid_for(
     start, coarse_start, settling = _start(diffusion)
     marks = np.unique([0.0, start, coarse_start, *ends])
     marks = marks[marks <= ends[-1]]
+    kappa, e_folds_skipped = _confidence(diffusion), 0.0
+    abrupt = kappa < _ABRUPT and settling < 0.01 * duration
+    if abrupt:
+        # Lanes find their own way through the earliest times.
+        e_folds_skipped = max(math.log(1e-3 * _learning_time(diffusion) / settling), 0)
+        settling *= math.exp(e_folds_skipped)
 
     # Tabulate the clock in which steps are even, to read it in both directions.
     logs = np.linspace(0, math.log1p(max(duration - start, settling) / settling), 2049)
@@ -67,10 +87,11 @@ def grid_for(
     clock = logs + _LINEAR * elapsed / duration
     readings = np.interp(marks - start, elapsed, clock)
     if steps is None:
-        density /= max(math.sqrt(_confidence(diffusion)), 1 / 8)
+        density /= max(math.sqrt(kappa), 1 / 8)
         pairs = np.maximum(np.ceil(np.diff(readings) * density / 2), 1)
     else:
-        pairs = np.maximum(np.diff(np.round(readings / max(readings[-1], 1e-30) * steps / 2)), 1)
+        density = steps / max(readings[-1], 1e-30)
+        pairs = np.maximum(np.diff(np.round(readings * density / 2)), 1)
 
     indices = np.concatenate([[0], 2 * np.cumsum(pairs, dtype=np.int64)])
     every = np.arange(indices[-1] + 1)
@@ -79,4 +100,11 @@ def grid_for(
     times[: warm[0]] = np.interp(every[: warm[0]], indices, marks)
     times[indices] = marks
     checkpoints = indices[np.searchsorted(marks, ends)]
-    return Grid(np.maximum.accumulate(times), checkpoints, (int(warm[0]), int(warm[1])))
+    cuts = density * len(diffusion.drift) * (e_folds_skipped + 4 * readings[-1]) * abrupt
+    return Grid(
+        np.maximum.accumulate(times),
+        checkpoints,
+        (int(warm[0]), int(warm[1])),
+        growth=2 / density if abrupt else 0.0,
+        effort=int(indices[-1] + cuts),
+    )

@@ -16,14 +16,17 @@ from tsdiff.kernels.lanes import (
     Lanes,
     Memory,
     Rows,
+    any_lane,
     doubles,
+    floats,
     fma,
     maximum,
+    minimum,
     rows_of,
     scratch,
 )
 from tsdiff.kernels.limit.grid import Grid
-from tsdiff.kernels.posterior import moments, table
+from tsdiff.kernels.posterior import moments, table, weight_of
 from tsdiff.kernels.streams import Stream
 from tsdiff.model import Diffusion
 
@@ -99,7 +102,7 @@ def integrate(
         clocks[arm], values[arm], behind[arm], gained[arm] = 0.0, 0.0, 0.0, 0.0
         p[arm], rows_of(equation.doubles)[arm] = equation.warm_shares[arm], 0.0
 
-    index, checkpoint, owed = 0, 0, np.float32(0)
+    index, checkpoint, owed, left = 0, 0, floats(0.0), floats(0.0)
     while True:
         if index >= warm:
             for arm in range(arms):
@@ -110,15 +113,23 @@ def integrate(
         for arm in range(arms):
             behind[arm] = fma(owed, p[arm], behind[arm])
             gained[arm] = fma(owed, p[arm], gained[arm])
-        while grid.checkpoints[checkpoint] == index:
-            _record(equation, gained, values, grid.times[index], out, checkpoint, group)
-            checkpoint += 1
-            if checkpoint == len(grid.checkpoints):
-                return
+        if not (grid.growth and any_lane(left > 0.0)):
+            while grid.checkpoints[checkpoint] == index:
+                _record(equation, gained, values, grid.times[index], out, checkpoint, group)
+                checkpoint += 1
+                if checkpoint == len(grid.checkpoints):
+                    return
+            left = floats(grid.times[index + stride] - grid.times[index])
+            index += stride
 
+        step = left
+        if grid.growth and index > warm:
+            for arm in range(arms):
+                weight = weight_of(equation.posterior, arm, clocks[arm])
+                step = minimum(grid.growth * stride * weight / p[arm], step)
+        left -= step
         # The trapezoid rule owes half of the step to the next p.
-        step = np.float32(grid.times[index + stride] - grid.times[index])
-        owed = np.float32(0.5 * step if index >= warm else 0.0)
+        owed = 0.5 * step if index > warm else floats(0.0)
         begin_step(noise, stream, arms, stride)
         for arm in range(arms):
             advance = maximum(fma(step, p[arm], behind[arm]), 0.0)
@@ -126,4 +137,3 @@ def integrate(
             clocks[arm] += advance
             behind[arm] = fma(step - owed, p[arm], behind[arm]) - advance
             gained[arm] = fma(step - owed, p[arm], gained[arm])
-        index += stride

@@ -59,7 +59,7 @@ class Coupled:
     @cached_property
     def cost(self) -> float:
         parts = self._parts()
-        steps = 1.5 * len(self._grid(parts[0]).times)
+        steps = 1.5 * self._grid(parts[0]).effort
         solving = 1e-9 * steps * step_cost(self.model.arms, on_paths=True)
         return cost_of(*parts, 4 * len(self.checkpoints)) + solving
 

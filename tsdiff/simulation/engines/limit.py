@@ -18,9 +18,9 @@ from tsdiff.model import Diffusion
 from tsdiff.simulation.engines.chunks import chunks
 from tsdiff.simulation.engines.paths import LEAF, PROBES, Paths, regret_of
 
-_STEPS_PER_E_FOLD = 32
+_STEPS_PER_E_FOLD = 24
 # The ODE's paths are drawn at this many points, and bridged between them.
-_PATH_CELLS = 64
+_PATH_CELLS = 256
 
 
 def step_cost(arms: int, *, on_paths: bool) -> float:
@@ -50,7 +50,9 @@ class Limit:
     @cached_property
     def cost(self) -> float:
         arms = len(self.diffusion.drift)
-        stepping = self.steps * step_cost(arms, on_paths=self.form == "ode") * (1 + PROBES / LEAF)
+        stepping = (
+            self._grid.effort * step_cost(arms, on_paths=self.form == "ode") * (1 + PROBES / LEAF)
+        )
         return 1e-9 * (stepping + 3 * arms * len(self.checkpoints))
 
     def warm_up(self) -> None:
@@ -72,7 +74,8 @@ class Limit:
             solve_all(equation, grid, 1, noise, key, first + np.arange(0, count, WIDTH), out)
             solve_all(equation, grid, 2, noise, key, first + leaves, coarse)
             fine = out[0].take((leaves[:, None] + np.arange(PROBES)).ravel(), axis=-1)
-            difference = regret_of(diffusion.gaps, fine - coarse[0])
+            # At order two the error is a third of the difference. Half leaves a margin.
+            difference = regret_of(diffusion.gaps, fine - coarse[0]) / 2
             yield Paths(
                 out[0, ..., :count],
                 out[1, ..., :count],

@@ -31,7 +31,7 @@ class Paths(NamedTuple):
     selection: Floats | None = None
     # [checkpoint, arm, replicate], on request: B = √γ·Σ pulled·(reward − mean)/(σ·√p).
     innovation: Floats | None = None
-    # [checkpoint, leaf, probe], for a limit: the regret less the regret with the longer steps.
+    # [checkpoint, leaf, probe], for a limit: half of the regret's change with the longer steps.
     # The size of its mean bounds the step error. A short leaf has all its probes too.
     step_difference: Floats | None = None
 
