@@ -24,7 +24,7 @@ def moments_of(values):
 @given(st.integers(2, 5000), st.integers(1, 5000), st.integers(1, 7), st.integers(0, 900))
 def test_blocks_chunks_and_storage_never_change_a_bit(replicates, largest, leaves, keep):
     frame = frame_of([0, 0.7, 2.1], 0.01)
-    paths, measures = random_paths(frame, replicates), {"control_order": 2, "keep_samples": keep}
+    paths, measures = random_paths(frame, replicates), {"controls": True, "keep_samples": keep}
     merger = Merger()
     for start, stop in cover(0, replicates, largest):
         block = reduced(paths, frame, start, stop, leaves, **measures)

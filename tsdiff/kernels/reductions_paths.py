@@ -29,27 +29,28 @@ def fill_outcomes(
 
 @lane_kernel
 def fill_controls(
-    occupation: Array, centred: Array, regret: Array, groups: Array, per_sigma: Array, out: Array
+    centred: Array, regret: Array, times: Array, groups: Array, per_sigma: Array, out: Array
 ) -> None:
-    """out[checkpoint] holds the regret, then Σ S over each group of arms and, if there is room,
-    Σ (S² − U). Both have mean zero, by Wald's identities."""
-    checkpoints, arms, lanes = occupation.shape
-    count = groups[arms]
+    """out[checkpoint] holds the regret, then Σ S over each group of arms, then each of those
+    integrated over the checkpoints so far. For independent rewards they have mean zero."""
+    checkpoints, arms, lanes = centred.shape
+    count = out.shape[1] // 2
     for checkpoint in range(checkpoints):
+        now = out[checkpoint]
         for lane in range(lanes):
-            out[checkpoint, 0, lane] = regret[checkpoint, lane]
-        for control in range(1, out.shape[1]):
+            now[0, lane] = regret[checkpoint, lane]
+        for row in range(1, len(now)):
             for lane in range(lanes):
-                out[checkpoint, control, lane] = 0.0
+                now[row, lane] = 0.0
         for arm in range(arms):
-            scale, first = per_sigma[arm], 1 + groups[arm]
+            scale, noise = per_sigma[arm], now[1 + groups[arm]]
             for lane in range(lanes):
-                out[checkpoint, first, lane] += scale * centred[checkpoint, arm, lane]
-            if scale and first + count < out.shape[1]:
+                noise[lane] += scale * centred[checkpoint, arm, lane]
+        if checkpoint:
+            before, step = out[checkpoint - 1], times[checkpoint] - times[checkpoint - 1]
+            for row in range(1, 1 + count):
                 for lane in range(lanes):
-                    noise = scale * centred[checkpoint, arm, lane]
-                    excess = noise * noise - occupation[checkpoint, arm, lane]
-                    out[checkpoint, first + count, lane] += excess
+                    now[row + count, lane] = before[row + count, lane] + step * before[row, lane]
 
 
 @lane_kernel

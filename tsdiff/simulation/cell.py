@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from tsdiff.errors import InputError
-from tsdiff.model import Diffusion, Experiment, NoLimit, Settings, limit_of
+from tsdiff.model import Diffusion, Experiment, Model, NoLimit, limit_of
 from tsdiff.model.families import correlation_of
 from tsdiff.model.limit import caveat
 from tsdiff.model.usage import is_gaussian_sampler
@@ -32,13 +32,6 @@ def _shared(job: Job) -> Job:
     return job
 
 
-def _control_order(model: Settings) -> int:
-    """S has mean zero only for independent rewards, and the error of S² needs eight moments."""
-    if correlation_of(model):
-        return 0
-    return 1 if model.rewards == "student-t" and model.degrees_of_freedom <= 8 else 2
-
-
 @dataclass(frozen=True)
 class Cell:
     """`limit_model` is the model with the spec's [limit] overrides.
@@ -48,8 +41,8 @@ class Cell:
     exact_ before a lattice's and pilot_ before a pilot's.
     """
 
-    model: Settings
-    limit_model: Settings
+    model: Model
+    limit_model: Model
     options: Options
 
     def __post_init__(self) -> None:
@@ -73,7 +66,7 @@ class Cell:
         ours, theirs = vars(self.model), vars(self.limit_model)
         return [name for name in ours if name != "gamma" and ours[name] != theirs[name]]
 
-    def _lattice(self, role: str, subject: Settings | Diffusion) -> dict[str, Job]:
+    def _lattice(self, role: str, subject: Model | Diffusion) -> dict[str, Job]:
         job = LatticeJob(subject, self.options.checkpoints)
         return {f"exact_{role}": _shared(job)} if self.options.exact and job.worthwhile else {}
 
@@ -84,7 +77,7 @@ class Cell:
             marginal_of(self.limit_model),
             checkpoints=options.checkpoints,
             seed=options.seed,
-            measures=Measures(control_order=int(options.coupled)),
+            measures=Measures(controls=options.coupled),
         )
 
     def _comparison_jobs(self, limit: Diffusion) -> dict[str, Job]:
@@ -118,14 +111,15 @@ class Cell:
                 jobs |= self._comparison_jobs(limit)
         if self._has_sampler:
             jobs |= self._lattice("sampler", model)
-            controlled = "limit" in jobs and not {"coupled", "exact_sampler"} & jobs.keys()
-            order = _control_order(model) if options.coupled and controlled else 0
+            needed = "limit" in jobs and not {"coupled", "exact_sampler"} & jobs.keys()
+            # S has mean zero only for independent rewards.
+            controls = options.coupled and needed and not correlation_of(model)
             jobs["sampler"] = SamplerJob(
                 model,
                 options.processes and is_gaussian_sampler(model),
                 checkpoints=options.checkpoints,
                 seed=options.seed,
-                measures=Measures.of(options, model.arms, order),
+                measures=Measures.of(options, model.arms, controls),
             )
         return jobs
 
@@ -140,7 +134,7 @@ class Cell:
                 pilots[f"pilot_{role}"] = Work(job, 1)
             elif role in (lead, "limit") and isinstance(job, PathJob | CoupledJob):
                 if isinstance(job, PathJob):
-                    job = replace(job, measures=Measures(job.measures.control_order))
+                    job = replace(job, measures=Measures(job.measures.controls))
                 pilots[f"pilot_{role}"] = Work(replace(job, pilot=True), self._pilot_count(role))
         return pilots
 

@@ -35,7 +35,7 @@ class Frame:
         rho, means = correlation_of(settings), settings.means
         return cls(
             experiment.gamma,
-            experiment.gamma * experiment.rounds_at(checkpoints),
+            experiment.gamma * experiment.rounds_at(checkpoints).astype(np.float64),
             np.array(experiment.gaps),
             np.array(means) - center_of(settings) if means else np.array(drifts(settings)),
             marginal * math.sqrt((1 + rho) / (1 - rho)),
@@ -60,13 +60,13 @@ class Frame:
 class Measures(NamedTuple):
     """What to take from paths, beyond what is always taken."""
 
-    # The powers of S that serve as control variates: none, the first, or the first two.
-    control_order: int = 0
+    # Cross-moments of the regret with S, as control variates.
+    controls: bool = False
     keep_samples: int = 0
     keep_paths: bool = False
 
     @classmethod
-    def of(cls, options: Options, arms: int, control_order: int = 0) -> "Measures":
+    def of(cls, options: Options, arms: int, controls: bool = False) -> "Measures":
         keep = options.keep_samples
         times = len(options.checkpoints) if options.keep_paths else 1
         if (values := min(keep, options.replicates) * times * arms) > MAX_KEPT_VALUES:
@@ -74,7 +74,7 @@ class Measures(NamedTuple):
                 f"keep_samples × checkpoints kept × arms is {values:,}, and the limit is "
                 f"{MAX_KEPT_VALUES:,}: keep fewer samples, or turn keep_paths off."
             )
-        return cls(control_order, keep, options.keep_paths and keep > 0)
+        return cls(controls, keep, options.keep_paths and keep > 0)
 
 
 def marginal_of(settings: Settings) -> Arms | None:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 import numpy as np
 
 from tsdiff.kernels import REVISION
-from tsdiff.model import Diffusion, Experiment, Settings
+from tsdiff.model import Diffusion, Experiment, Model
 from tsdiff.model.experiment import Arms
 from tsdiff.model.settings import DEFAULTS, PER_ARM
 from tsdiff.simulation.engines.paths import Paths
@@ -31,7 +31,7 @@ _REDUCING, _SETTING_UP = 2e-9, 5e-6
 
 def _identity(value: Any) -> Any:
     """Plain data with a stable repr. Defaults are left out, so a new setting keeps old keys."""
-    if isinstance(value, Settings):
+    if isinstance(value, Model):
         given = value.changed()
         for name in given.keys() & PER_ARM:
             if isinstance(given[name], tuple) and len(set(given[name])) == 1:
@@ -146,7 +146,7 @@ class PathJob(_Simulation):
 @dataclass(frozen=True)
 class SamplerJob(PathJob):
     kind = "sampler"
-    model: Settings
+    model: Model
     processes: bool = False
 
     @property
@@ -207,7 +207,7 @@ class LimitJob(PathJob):
 @dataclass(frozen=True)
 class CoupledJob(_Simulation):
     kind = "coupled"
-    model: Settings
+    model: Model
     diffusion: Diffusion
 
     @property
@@ -234,7 +234,7 @@ class LatticeJob(Job):
     """A noise-free solution of a sampler or a limit. It counts as one replicate."""
 
     kind = "lattice"
-    subject: Settings | Diffusion
+    subject: Model | Diffusion
     checkpoints: tuple[float, ...]
 
     @property

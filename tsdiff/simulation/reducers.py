@@ -1,10 +1,12 @@
 """Reducers turn an engine's chunks into Statistics, in memory that does not grow with them."""
 
+import math
 from collections.abc import Iterable
 from functools import reduce
 
 import numpy as np
 
+from tsdiff.kernels.lanes import WIDTH, scratch
 from tsdiff.kernels.reductions import add_counts, add_moments
 from tsdiff.kernels.reductions_paths import (
     fill_controls,
@@ -62,26 +64,32 @@ class _Counter:
         return Histogram(bins, self._counts[bins], *self._ranges.view(np.float64))
 
 
+def _aligned(*shape: int) -> Floats:
+    """An array that starts on a cache line, so that no vector straddles two."""
+    size = math.prod(shape)
+    return scratch(-(-size // WIDTH), np.float64)[:size].reshape(shape)
+
+
 class _Room:
     """The arrays that every chunk of one width is measured into."""
 
     def __init__(self, frame: Frame, controls: int, width: int) -> None:
         checkpoints, arms = len(frame.times), frame.arms
         self.width = width
-        self.binned = np.empty((checkpoints + arms + 1, width))
+        self.binned = _aligned(checkpoints + arms + 1, width)
         self.regret, self.end = self.binned[:checkpoints], self.binned[checkpoints:-1]
-        self.reward = np.empty((checkpoints, arms, width))
-        self.inference = np.empty((4 * arms + 3, width))
+        self.reward = _aligned(checkpoints, arms, width)
+        self.inference = _aligned(4 * arms + 3, width)
         self.intervals = self.inference[:-3].reshape(4, arms, width)
         self.decisions = self.inference[-3:]
-        self.controls = np.empty((checkpoints, 1 + controls, width))
+        self.controls = _aligned(checkpoints, 1 + controls if controls else 0, width)
         self.places = np.empty(width, np.uint32)
 
 
 def _control_groups(gaps: Floats) -> Integers:
-    """Each arm's group, and then their number. The best arm is alone; the rest go by their gaps."""
+    """Each arm's group. The best arm is alone, and the rest go by their gaps."""
     count, ranks = min(len(gaps), _CONTROL_GROUPS), np.argsort(np.argsort(gaps, kind="stable"))
-    return np.append(-(-ranks * (count - 1) // (len(gaps) - 1)), count)
+    return -(-ranks * (count - 1) // (len(gaps) - 1))
 
 
 def _infer(frame: Frame, paths: Paths, room: _Room, tie: float) -> None:
@@ -98,8 +106,8 @@ def reduce_paths(
     chunks: Iterable[Paths], frame: Frame, measures: Measures, start: int, stop: int
 ) -> Statistics:
     moments, counter = _MomentStacks(stop - start), _Counter(Binning(frame))
-    controls = measures.control_order * min(frame.arms, _CONTROL_GROUPS)
-    grouping = (_control_groups(frame.gaps), frame.per_sigma) if controls else ()
+    controls = 2 * min(frame.arms, _CONTROL_GROUPS) if measures.controls else 0
+    grouping = (frame.times, _control_groups(frame.gaps), frame.per_sigma) if controls else ()
     tie = _TIE * frame.marginal.max() / frame.gamma**0.5 if frame.gamma else 0.0
     times = slice(None if measures.keep_paths else -1, None)
     wanted = max(min(measures.keep_samples, stop) - start, 0)
@@ -120,7 +128,7 @@ def reduce_paths(
         moments.add("reward", room.reward)
         moments.add("inference", room.inference[frame.arms : -1])
         if grouping:
-            fill_controls(occupation, centred, room.regret, *grouping, room.controls)
+            fill_controls(centred, room.regret, *grouping, room.controls)
             moments.add("controlled", room.controls, size=1 + controls)
         if paths.selection is not None and paths.innovation is not None:
             moments.add("selection", paths.selection)
