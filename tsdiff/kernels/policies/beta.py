@@ -47,7 +47,8 @@ def build(experiment: Experiment, rewards: Rewards) -> Policy:
 
 
 @inline
-def _shape(terms: Memory, tally: Tally, arm: int, side: int) -> Lanes:
+def updated(terms: Memory, tally: Tally, arm: int, side: int) -> Lanes:
+    """A parameter of a conjugate posterior: its prior value, plus evidence that is linear."""
     pulls, total = seen(tally, PULLS, arm), seen(tally, SUM, arm)
     evidence = fma(pulls, terms[arm, side, 1], total * terms[arm, side, 2])
     return terms[arm, side, 0] + maximum(evidence, 0.0)
@@ -55,11 +56,11 @@ def _shape(terms: Memory, tally: Tally, arm: int, side: int) -> Lanes:
 
 @implements(score, BetaRule)
 def _odds(rule: BetaRule, stream: Stream, tally: Tally, arm: int, observed: int) -> Lanes:
-    counted = gamma(stream, _shape(rule.terms, tally, arm, 0))
-    return counted / gamma(stream, _shape(rule.terms, tally, arm, 1))
+    counted = gamma(stream, updated(rule.terms, tally, arm, 0))
+    return counted / gamma(stream, updated(rule.terms, tally, arm, 1))
 
 
 @implements(score, ThinBetaRule)
 def _log_odds(rule: ThinBetaRule, stream: Stream, tally: Tally, arm: int, observed: int) -> Lanes:
-    counted = log_gamma(stream, _shape(rule.terms, tally, arm, 0))
-    return counted - log_gamma(stream, _shape(rule.terms, tally, arm, 1))
+    counted = log_gamma(stream, updated(rule.terms, tally, arm, 0))
+    return counted - log_gamma(stream, updated(rule.terms, tally, arm, 1))

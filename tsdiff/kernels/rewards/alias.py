@@ -64,7 +64,7 @@ def _in_words(least: int, chances: NDArray[np.float64]) -> tuple[int, NDArray[np
 def alias_table(shares: NDArray[np.int64], bits: int) -> NDArray[np.uint32]:
     """Tall columns fill the short ones in order, so running sums say which fills which.
 
-    A tall column that gives too much is refilled by the next (Hübschle-Schneider and Sanders, 2019).
+    One that gives too much is refilled by the next (Hübschle-Schneider and Sanders, 2019).
     """
     full = _WORDS >> bits
     kept, other = np.zeros(1 << bits, np.int64), np.arange(1 << bits)
