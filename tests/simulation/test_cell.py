@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.simulation.cells import cell_of, results_of, summary_of
 from tsdiff import InputError, Model, simulate_limit, solve
+from tsdiff.simulation.estimates import coupled_bias
 from tsdiff.simulation.variables import PROBABILITIES, VARIABLES
 
 # From programs written apart from tsdiff: the mean regret at Δ = 2 and b = 1.
@@ -57,6 +59,22 @@ def test_the_coupled_bias_meets_the_reference(gamma, mean, error):
     assert (found["bias_method"], found["bias_shared_se"]) == ("coupled", 0)
     assert abs(found["bias"] - (mean - LIMIT)) < 4 * np.hypot(found["bias_se"], error)
     assert found["bias_se"] < found["regret_se"][-1] / 3
+
+
+def test_the_error_of_a_coupled_bias_is_honest():
+    job = cell_of(GAUSSIAN, checkpoints=1).works({})["coupled"].job
+    long = coupled_bias(replace(job, seed=1).run(0, 400_000))
+    runs = [coupled_bias(job.run(start, start + 1024)) for start in range(0, 400 * 1024, 1024)]
+    scores = np.concatenate([(run.mean - long.mean) / run.se for run in runs])
+    assert abs(np.sqrt(np.mean(scores**2)) - 1) < 4 / np.sqrt(800)
+
+
+def test_inference_approaches_its_limit():
+    found = summary_of({"gamma": 1 / 1024, "delta": 2}, replicates=20_000, coupled=False)
+    assert (found["sample_mean_bias"] < -4 * found["sample_mean_bias_se"]).all()
+    for name in ("sample_mean_bias", "coverage", "wrong_arm", "wald_rejection", "wald_critical"):
+        se = np.hypot(found[f"{name}_se"], found[f"limit_{name}_se"])
+        assert np.all(np.abs(found[name] - found[f"limit_{name}"]) < 4 * se), name
 
 
 def test_two_lattices_give_the_bias_without_noise():

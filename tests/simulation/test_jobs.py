@@ -41,6 +41,12 @@ def test_a_new_revision_moves_the_key(monkeypatch):
     assert keys()["sampler"] != before
 
 
+def test_every_job_has_a_cost_and_warms_up():
+    for work in cell_of(BASE).works({}).values():
+        work.job.warm_up()
+        assert 0 < work.job.cost * work.replicates + work.job.overhead < 10
+
+
 def test_a_pilot_has_its_own_key_and_streams():
     pilot = cell_of(BASE, target_se=0.01, coupled=False).pilots()["pilot_sampler"].job
     job = cell_of(BASE, coupled=False).works({})["sampler"].job

@@ -21,8 +21,7 @@ class Budget(NamedTuple):
 
 def budget(pilot: Estimate, pilot_count: int, variance: float, cap: int) -> Budget:
     """The whole leaves that bring the squared error at the end down to `variance`."""
-    fixed = pilot.floor**2
-    of_one = max(float(pilot.se[-1]) ** 2 - fixed, 0) * pilot_count
+    fixed, of_one = pilot.fixed, pilot.falling * pilot_count
     # Where the step error alone nearly misses the target, there is no use in drowning the noise.
     allowed = max(variance - fixed, variance / 10)
     needed = cap if _MARGIN * of_one >= cap * allowed else _MARGIN * of_one / allowed

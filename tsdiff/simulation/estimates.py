@@ -1,6 +1,5 @@
 """Means over time with their whole error: plain, or after regression on control variates."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -20,8 +19,9 @@ class Estimate(NamedTuple):
     se: Floats
     # "lattice", "control variates", "coupled" or "independent".
     method: str
-    # The part of the last `se` that more replicates would leave as it is.
-    floor: float = 0.0
+    # For planning: the squared error at the end that falls as 1/replicates, and that which stays.
+    falling: float = 0.0
+    fixed: float = 0.0
 
 
 def regress(moments: Moments) -> tuple[Floats, Floats]:
@@ -47,19 +47,18 @@ def regress(moments: Moments) -> tuple[Floats, Floats]:
 
 
 def step_error(statistics: Statistics) -> Floats | float:
-    """A solver's step error at each checkpoint, as far as its probes can bound it."""
-    if "step" not in statistics:
-        return 0.0
-    step = statistics.get("step", Moments)
-    return np.hypot(step.mean, step.se)
+    """A solver's step error at each checkpoint. On average its square holds its own noise too."""
+    return np.abs(statistics.get("step", Moments).mean) if "step" in statistics else 0.0
 
 
 def _estimate(statistics: Statistics, mean: Floats, noise: Floats, method: str) -> Estimate:
-    floor = 0.0
+    falling, fixed = noise[-1] ** 2, 0.0
     if "step" in statistics:
         step = statistics.get("step", Moments)
-        floor = math.sqrt(max(step.mean[-1] ** 2 - 4 * step.se[-1] ** 2, 0))
-    return Estimate(mean, np.hypot(noise, step_error(statistics)), method, floor)
+        # The next run's step error may be two standard errors of noise.
+        doubt = (2 * step.se[-1]) ** 2
+        falling, fixed = falling + doubt, max(step.mean[-1] ** 2 - doubt, 0)
+    return Estimate(mean, np.hypot(noise, step_error(statistics)), method, falling, fixed)
 
 
 def plain_regret(statistics: Statistics) -> Estimate:

@@ -98,7 +98,7 @@ class Job(ABC):
 
         self._engine().warm_up()
         frame, path = Frame(1.0, np.ones(1), *np.ones((4, 2))), np.ones((1, 2, 1))
-        reduce_paths([Paths(path, path)], frame, Measures(), 0, 1)
+        reduce_paths([Paths(path, path)], frame, Measures(controls=True), 0, 1)
 
 
 class Work(NamedTuple):
@@ -259,7 +259,7 @@ class LatticeJob(Job):
         return self._solver(self.subject, self.checkpoints)
 
     def warm_up(self) -> None:
-        self._engine().warm_up()
+        self.run(0, 1)
 
     def run(self, start: int, stop: int) -> Statistics:
         solution = self._engine().run()
