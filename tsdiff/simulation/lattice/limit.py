@@ -9,6 +9,7 @@ from tsdiff.errors import InputError
 from tsdiff.kernels.lattice_limit import BLUR_REACH
 from tsdiff.model import Diffusion
 from tsdiff.simulation.lattice.figures import Figures, Floats, moment_figures
+from tsdiff.simulation.lattice.grid import Grid
 from tsdiff.simulation.lattice.law import Law, final_law
 from tsdiff.simulation.lattice.refinement import Effort, coarsest, refine, sharpness
 
@@ -54,6 +55,11 @@ class ExactLimit:
             return 1e-4
         span = coarsest(self.diffusion, end, self.effort).span
         return 6e-3 + min(1e-6 * span**3, 3 * self.effort.budget)
+
+    def warm_up(self) -> None:
+        grid = Grid(self.diffusion, start=(1.0, 1.0), scale=1.0, end=1.0, step=0.5, points=4)
+        grid.moments(np.ones(1))
+        grid.cdf(np.ones(1))
 
     def _shares(self, times: Floats) -> tuple[Floats, Floats, Law, float]:
         """The mean and variance of arm 1's share of these times, their errors, and the last law."""

@@ -87,6 +87,10 @@ class ExactSampler:
         states = min(rounds**4 / 24, 8 * rounds**3)
         return 5e-5 * rounds + states * (2.5e-9 + 3e-11 * _nodes(self.model))
 
+    def warm_up(self) -> None:
+        tiny = Model(means=(0.5, 0.5), horizon=2, rewards="bernoulli", policy=self.model.policy)
+        ExactSampler(tiny, (1.0,)).run()
+
     @cached_property
     def _experiment(self) -> Experiment:
         return Experiment(self.model)
