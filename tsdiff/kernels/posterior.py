@@ -7,9 +7,9 @@ from tsdiff.kernels.lanes import Lanes, Memory, fma
 from tsdiff.model.experiment import Arms
 
 # A flat prior gets this weight, so that an arm with no pulls has a huge but finite variance.
-_LEAST_WEIGHT = 1e-30
+LEAST_WEIGHT = 1e-30
 # No experiment can move a prior of this weight, and more would overflow.
-_MOST_WEIGHT = 1e22
+MOST_WEIGHT = 1e22
 
 
 def table(
@@ -27,7 +27,7 @@ def table(
     Only comparisons matter. To make the most of float32, θ is measured from where the leading
     posterior is expected to end, in units of the largest spread.
     """
-    held, unit = [min(max(w, _LEAST_WEIGHT), _MOST_WEIGHT) for w in weight], max(spread)
+    held, unit = [min(max(w, LEAST_WEIGHT), MOST_WEIGHT) for w in weight], max(spread)
     origin = max(
         (w * prior + expected_pulls * truth) / (w + expected_pulls)
         for w, prior, truth in zip(held, mean, expected_means, strict=True)

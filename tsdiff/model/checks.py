@@ -1,6 +1,7 @@
 """Checks across settings. Each raises an error that names the cause and the fix."""
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
 
 from tsdiff.errors import InputError
@@ -12,6 +13,8 @@ from tsdiff.model.usage import SMALL_GAP, used_settings
 
 # The bootstrap of rewards with many values keeps them all, for every lane and arm.
 MAX_BOOTSTRAP_HISTORY = 2**21
+# Up to this many values, it can keep a count of each instead.
+MAX_COUNTED_VALUES = 256
 # Counts are drawn from a table, which is as long for every arm as for the widest.
 MAX_COUNT_TABLE = 2**24
 
@@ -154,7 +157,7 @@ def _check_experiment(experiment: Experiment) -> None:
             "policy = 'kl-ucb' needs an exponential family or rewards in [0, 1], which "
             f"these {settings.rewards} rewards are not: use another policy.",
         )
-    if settings.policy == "bootstrap" and not is_two_valued(settings):
+    if settings.policy == "bootstrap" and not few_values(settings):
         history = settings.arms * (experiment.rounds + settings.initial_pulls)
         _require(
             history <= MAX_BOOTSTRAP_HISTORY,
@@ -170,5 +173,14 @@ def in_unit_interval(experiment: Experiment) -> bool:
     return all(low >= -1e-12 and high <= 1 + 1e-12 for low, high in supports)
 
 
-def is_two_valued(settings: Settings) -> bool:
-    return settings.rewards in ("bernoulli", "rademacher", "markov")
+def few_values(settings: Settings) -> Sequence[float]:
+    """The values that rewards take before any shift or scaling, or none if there are many."""
+    values: Sequence[float] = {
+        "bernoulli": (0, 1),
+        "rademacher": (-1, 1),
+        "markov": (-1, 1),
+        "binomial": range(settings.trials + 1),
+        "categorical": range(len(settings.categories)),
+        "sample": tuple(set(settings.outcomes or ())),
+    }.get(settings.rewards, ())
+    return sorted(values) if len(values) <= MAX_COUNTED_VALUES else ()
