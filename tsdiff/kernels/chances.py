@@ -36,12 +36,12 @@ def contest_of(arms: int) -> TwoArms | ManyArms:
     if arms == 2:
         return TwoArms()
     # The largest of many normals is narrower than any of them.
-    return ManyArms(arms, 0.125 / math.sqrt(math.log(arms)), scratch(arms))
+    return ManyArms(arms, 0.115 / math.log(arms) ** 0.65, scratch(arms))
 
 
 def contest_cost(arms: int) -> float:
     """Nanoseconds for one call of `chances`, for planning."""
-    return 0.4 if arms == 2 else 4.5 * arms * math.sqrt(math.log(arms))
+    return 0.4 if arms == 2 else 5 * arms * math.log(arms) ** 0.65
 
 
 @stage

@@ -49,14 +49,6 @@ def reordered(function: Function) -> Function:
     return cast(Function, register_jitable(forceinline=True, **options)(function))
 
 
-def in_caller(function: Function) -> Function:
-    """Lane code whose stack memory belongs to its caller.
-
-    The caller must leave writing rows to other functions: numba takes such writes for dead code.
-    """
-    return cast(Function, register_jitable(inline="always", **_LANE_CODE)(function))
-
-
 _STAGES: dict[Callable[..., Any], dict[type, Callable[..., Any]]] = {}
 
 

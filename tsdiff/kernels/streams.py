@@ -9,14 +9,17 @@ import struct
 from enum import IntEnum
 from typing import NamedTuple
 
-from tsdiff.kernels.compiler import in_caller, inline
+from numba import int64
+
+from tsdiff.kernels.compiler import inline
 from tsdiff.kernels.lanes import (
+    FLOATS,
+    WORDS,
     Lanes,
     Rows,
-    floats,
     high_product,
     lane_numbers,
-    stack_rows,
+    on_stack,
     where,
     words,
 )
@@ -46,9 +49,7 @@ class Stream(NamedTuple):
     has_spare: Rows
 
 
-@in_caller
-def new_stream() -> Stream:
-    return Stream(stack_rows(4, words(0)), stack_rows(1, floats(0)), stack_rows(1, 0))
+new_stream = on_stack(Stream, (4, WORDS), (1, FLOATS), (1, int64))
 
 
 @inline

@@ -28,15 +28,17 @@ from tsdiff.kernels.lanes.functions import (
 from tsdiff.kernels.lanes.memory import (
     gather,
     gather_rows,
+    on_stack,
     rows_of,
     scatter_rows,
     scratch,
-    stack_rows,
 )
-from tsdiff.kernels.lanes.types import WIDTH, Lanes, Memory, Rows
+from tsdiff.kernels.lanes.types import FLOATS, WIDTH, WORDS, Lanes, Memory, Rows
 
 __all__ = [
+    "FLOATS",
     "WIDTH",
+    "WORDS",
     "Lanes",
     "Memory",
     "Rows",
@@ -56,11 +58,11 @@ __all__ = [
     "lanes_of",
     "maximum",
     "minimum",
+    "on_stack",
     "rows_of",
     "scatter_rows",
     "scratch",
     "sqrt",
-    "stack_rows",
     "where",
     "words",
 ]

@@ -4,13 +4,14 @@ Nothing here checks bounds.
 """
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, type_callable
+from numba.extending import lower_builtin, type_callable
 from numpy.typing import DTypeLike
 
 from tsdiff.kernels.lanes.types import (
@@ -55,19 +56,19 @@ def rows_of(typing: Any, array: Any) -> Any:
     return (rows(array), lower) if array.layout == "C" else None
 
 
-def _stack_rows(typing: Any, count: Any, example: Any) -> Any:
-    """Room for a fixed number of values like `example`, which LLVM can keep in registers."""
-    row = types.unliteral(example)
+def on_stack(holder: type, *parts: tuple[int, Any]) -> Callable[[], Any]:
+    """Lane code that makes a NamedTuple of rows, from each part's number of rows and their type.
+
+    The rows last until the function that calls it returns, and LLVM can keep them in registers.
+    """
+    kind = types.NamedTuple([RowsType(row) for _, row in parts], holder)
 
     def lower(context: Any, builder: Any, *_: Any) -> Any:
-        kind = context.get_value_type(row)
-        room = cgutils.alloca_once(builder, ir.ArrayType(kind, count.literal_value))
-        return builder.bitcast(room, kind.as_pointer())
+        rows = [(count, context.get_value_type(row)) for count, row in parts]
+        rooms = [cgutils.alloca_once(builder, row, size=count) for count, row in rows]
+        return context.make_tuple(builder, kind, rooms)
 
-    return RowsType(row)(count, example), lower
-
-
-stack_rows = intrinsic(prefer_literal=True)(_stack_rows)
+    return instruction(lambda typing: (kind(), lower))
 
 
 def _type_getitem(rows: Any, index: Any) -> Any:
