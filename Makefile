@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: demo test test-slow test-services lint bench lock
+.PHONY: demo test test-slow test-services lint bench figures kept-store lock
 
 demo: $(VENV)/.run
 	$(BIN)/tsdiff run flows/specs/convergence.toml --out results/convergence.zarr
@@ -24,6 +24,12 @@ lint: $(VENV)/.dev
 
 bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks $(ARGS)
+
+figures: $(VENV)/.run
+	$(BIN)/python docs/draw_studies.py $(ARGS)
+
+kept-store: $(VENV)/.dev
+	$(BIN)/python -m tests.pipeline.kept_store
 
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile pyproject.toml --group dev --group bench --universal \
