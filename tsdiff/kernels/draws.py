@@ -92,6 +92,14 @@ def gamma(stream: Stream, shape: Lanes) -> Lanes:
     return d * root * root * root
 
 
+@inline
+def gamma_where(stream: Stream, shape: Lanes, active: Lanes) -> Lanes:
+    """Like `gamma`, in the active lanes only."""
+    d = shape - 1 / 3
+    root = 1.0 + _retry(stream, d, (1 / 3) / sqrt(d), floats(0.0), active)
+    return d * root * root * root
+
+
 @outlined
 def log_gamma(stream: Stream, shape: Lanes) -> Lanes:
     """The logarithm of a gamma draw, for any shape: below 1 the draw itself may underflow."""

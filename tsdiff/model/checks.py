@@ -15,6 +15,8 @@ from tsdiff.model.usage import SMALL_GAP, used_settings
 MAX_BOOTSTRAP_HISTORY = 2**21
 # Up to this many values, it can keep a count of each instead.
 MAX_COUNTED_VALUES = 256
+# The general policy compares log densities, whose terms keep three decimals up to this size.
+MAX_LOG_DENSITY = 1e13
 # Counts are drawn from a table, which is as long for every arm as for the widest.
 MAX_COUNT_TABLE = 2**24
 
@@ -164,6 +166,24 @@ def _check_experiment(experiment: Experiment) -> None:
             f"The bootstrap of {settings.rewards} rewards keeps arms × rounds = {history:,} "
             f"values, and the limit is {MAX_BOOTSTRAP_HISTORY:,}: shorten the experiment.",
         )
+    if settings.policy == "general":
+        _check_sharpness(experiment)
+
+
+def _check_sharpness(experiment: Experiment) -> None:
+    settings, largest = experiment.settings, max(map(abs, experiment.means))
+    weight = settings.alpha * (experiment.rounds + settings.initial_pulls)
+    if has_own_likelihood(settings):
+        sizes = {"binomial": settings.trials, "negative-binomial": settings.successes}
+        count = 1 if settings.rewards == "exponential" else largest
+        size = weight * max(count, sizes.get(settings.rewards, 1))
+    else:
+        size = largest * math.sqrt(weight) / min(settings.each_arm(settings.assumed_sigma))
+    _require(
+        size <= MAX_LOG_DENSITY,
+        "The posterior of policy = 'general' would get too sharp for double precision: lower "
+        "alpha, or shorten the experiment.",
+    )
 
 
 def in_unit_interval(experiment: Experiment) -> bool:

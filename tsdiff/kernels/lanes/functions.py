@@ -11,6 +11,7 @@ from tsdiff.kernels.lanes.types import (
     DOUBLES,
     FLOATS,
     INTS,
+    LONGS,
     MASK,
     WIDTH,
     WORDS,
@@ -49,7 +50,7 @@ def _conversion(target: LanesType) -> Callable[..., Any]:
                 widen = builder.fpext if target == DOUBLES else builder.fptrunc
                 return (widen if is_real(target) else builder.fptosi)(given, kind)
             if is_real(target):
-                return (builder.sitofp if value == INTS else builder.uitofp)(given, kind)
+                return (builder.sitofp if value in (INTS, LONGS) else builder.uitofp)(given, kind)
             return builder.zext(given, kind)
 
         return target(value), lower
@@ -63,11 +64,15 @@ ints, words = _conversion(INTS), _conversion(WORDS)
 
 @instruction
 def bits_of(typing: Any, x: Any) -> Any:
+    if x == DOUBLES:
+        return _lanewise(x, (x,), lambda b, x: b.bitcast(x, vector(ir.IntType(64))), LONGS)
     return _lanewise(FLOATS, (x,), lambda b, x: b.bitcast(x, vector(ir.IntType(32))), INTS)
 
 
 @instruction
 def from_bits(typing: Any, x: Any) -> Any:
+    if x == LONGS:
+        return _lanewise(x, (x,), lambda b, x: b.bitcast(x, vector(ir.DoubleType())), DOUBLES)
     return _lanewise(INTS, (x,), lambda b, x: b.bitcast(x, vector(ir.FloatType())), FLOATS)
 
 

@@ -35,6 +35,7 @@ class RowsType(types.Type):  # type: ignore[misc]
 
 FLOATS, DOUBLES = LanesType(types.float32), LanesType(types.float64)
 INTS, WORDS, MASK = LanesType(types.int32), LanesType(types.uint32), LanesType(types.boolean)
+LONGS = LanesType(types.int64)
 
 
 def vector(element: Any) -> Any:
