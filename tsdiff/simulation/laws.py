@@ -69,12 +69,9 @@ class Law(NamedTuple):
         return np.sqrt(self.noise * probabilities * (1 - probabilities) + self.error**2)
 
     @property
-    def area_error(self) -> float:
-        """What `error` can add to a Wasserstein distance."""
-        if not self.error:
-            return 0.0
-        low, high = self.quantile(np.array([0.001, 0.999]))
-        return float(self.error * (high - low))
+    def total_noise(self) -> float:
+        """`noise`, plus that of a sample whose CDF would be off by `error` on average."""
+        return self.noise + (self.error / KOLMOGOROV_MEAN) ** 2
 
 
 class Distances(NamedTuple):
@@ -89,16 +86,12 @@ class Distances(NamedTuple):
 def distances(law: Law, reference: Law) -> Distances:
     from tsdiff.kernels.reductions_laws import compare_cdfs
 
-    law = law.beside(reference)
+    law, noise, other_noise = law.beside(reference), law.total_noise, reference.total_noise
     area, largest, spread = compare_cdfs(
-        law.points, law.cdf, law.noise, reference.points, reference.cdf, reference.noise
+        law.points, law.cdf, noise, reference.points, reference.cdf, other_noise
     )
-    return Distances(
-        area,
-        math.sqrt(2 / math.pi) * spread + law.area_error + reference.area_error,
-        largest,
-        KOLMOGOROV_MEAN * math.sqrt(law.noise + reference.noise) + law.error + reference.error,
-    )
+    ks_floor = KOLMOGOROV_MEAN * math.sqrt(noise + other_noise)
+    return Distances(area, math.sqrt(2 / math.pi) * spread, largest, ks_floor)
 
 
 def tails(law: Law, reference: Law, probabilities: Floats) -> tuple[Floats, Floats]:
