@@ -1,0 +1,190 @@
+"""What surrounds the kernels: commands, sweeps and stores. Commands may use every core."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import xarray as xr
+
+import tsdiff
+from benchmarks import machine
+from benchmarks.measure import best_of
+from benchmarks.report import Report, number, verdict
+from tsdiff.pipeline.plan import Plan
+from tsdiff.pipeline.spec import Spec
+
+Row = tuple[str, str, str]
+Tables = dict[str, Any]
+
+_COMPILE_DEMO = """
+import time
+from tsdiff.pipeline.plan import Plan
+from tsdiff.pipeline.spec import Spec
+from tsdiff.pipeline.studies import find_study
+jobs, start = Plan(Spec.read(find_study("convergence"))).kernels.values(), time.perf_counter()
+for job in jobs:
+    job.warm_up()
+print(time.perf_counter() - start)
+"""
+
+
+def _at_most(name: str, value: float, target: float, unit: str) -> Row:
+    return name, number(value) + unit, verdict(f"≤ {target:g}{unit}", value <= target)
+
+
+def _at_least(name: str, value: float, target: float, unit: str) -> Row:
+    return name, number(value) + unit, verdict(f"≥ {target:g}{unit}", value >= target)
+
+
+class Workshop:
+    """A folder for specs and stores, with a Prefect home of its own."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._sweeps = folder, 0
+        self._environment = {k: v for k, v in os.environ.items() if not k.startswith("PREFECT_")}
+        self._environment["PREFECT_HOME"] = str(folder / "prefect")
+
+    def python(self, *arguments: str, **environment: str) -> tuple[float, str]:
+        """The wall time of a new process, and what it printed."""
+        with machine.every_core():
+            start = time.perf_counter()
+            done = subprocess.run(
+                [sys.executable, *arguments],
+                env=self._environment | environment,
+                capture_output=True,
+                text=True,
+            )
+            seconds = time.perf_counter() - start
+        if done.returncode:
+            raise RuntimeError(f"python {' '.join(arguments)} failed:\n{done.stderr}")
+        return seconds, done.stdout
+
+    @property
+    def last_store(self) -> Path:
+        return self.folder / f"{self._sweeps}.zarr"
+
+    def sweep(self, tables: Tables, *options: str) -> float:
+        """The wall time of `tsdiff run`, into an empty store."""
+        self._sweeps += 1
+        spec = self.last_store.with_suffix(".toml")
+        spec.write_text(_toml(tables))
+        command = ("-m", "tsdiff", "run", str(spec), "--out", str(self.last_store))
+        return self.python(*command, *options)[0]
+
+
+def _toml(tables: Tables, prefix: str = "") -> str:
+    return "".join(
+        _toml(value, f"{name}.")
+        if isinstance(value, dict)
+        else f"{prefix}{name} = {json.dumps(value)}\n"
+        for name, value in tables.items()
+    )
+
+
+def _ladders(replicates: int) -> Tables:
+    return {"replicates": replicates, "grid": {"gamma": [2**-6, 2**-8, 2**-10], "delta": [1, 2, 4]}}
+
+
+def _small_cells(cells: int) -> Tables:
+    deltas = [1 + 16 * k / cells for k in range(cells // 4)]
+    return {"replicates": 256, "grid": {"gamma": [1 / 4, 1 / 8, 1 / 16, 1 / 32], "delta": deltas}}
+
+
+def _bare_seconds(tables: Tables) -> float:
+    """Every job of a sweep, run on this thread, with nothing kept."""
+    plan = Plan(Spec.of(tables))
+    cells = (plan.grid.cell(index) for index in range(plan.cells))
+    works = {work.job.key: work for cell in cells for work in cell.works({}).values()}
+    for job in plan.kernels.values():
+        job.warm_up()
+    start = time.perf_counter()
+    for job, replicates in works.values():
+        job.run(0, replicates)
+    return time.perf_counter() - start
+
+
+def _commands(shop: Workshop, quick: bool) -> Iterator[Row]:
+    seconds = best_of(partial(shop.python, "-m", "tsdiff", "--help"), quick)[0]
+    yield _at_most("tsdiff --help", seconds, 0.3, " s")
+    seconds = best_of(partial(shop.sweep, _ladders(1000), "--no-prefect"), quick)[0]
+    yield _at_most("a small sweep, --no-prefect", seconds, 3, " s")
+    printed = shop.python("-c", _COMPILE_DEMO, TSDIFF_CACHE=str(shop.folder / "kernels"))[1]
+    yield _at_most("first compilation for the demo", float(printed), 20, " s")
+
+
+def _throughput(shop: Workshop, quick: bool) -> Iterator[Row]:
+    trial = 2**10 if quick else 2**16
+    tables = _ladders(trial if quick else round(trial * 60 / _bare_seconds(_ladders(trial))))
+    bare = _bare_seconds(tables)
+    if not quick:
+        shop.sweep(_ladders(1000))  # Prefect builds its database on first use.
+    one, two = (shop.sweep(tables, "--workers", workers) for workers in "12")
+    name = f"a {bare:.0f} s sweep through Prefect, Dask and Zarr"
+    yield _at_least(f"{name}, against its jobs alone", 100 * bare / one, 90, "%")
+    yield _at_least("two workers against one", one / two, 1.9, "×")
+    predicted = Plan(Spec.of(tables)).wall_seconds(2) / two
+    yield _at_most("tsdiff plan's time, off by", max(predicted, 1 / predicted), 2, "×")
+
+
+def _many_cells(shop: Workshop, quick: bool) -> Iterator[Row]:
+    cells = 40 if quick else 10_000
+    one_worker = ("--no-prefect", "--workers", "1")
+    tenth, whole = (shop.sweep(_small_cells(count), *one_worker) for count in (cells // 10, cells))
+    yield _at_most("ten times the cells", whole / tenth, 11, "×")
+    overhead = 1e3 * (whole - _bare_seconds(_small_cells(cells))) / cells
+    yield _at_most(f"a cell of {cells:,}, beyond its jobs", overhead, 3, " ms")
+
+
+def _reading(shop: Workshop, quick: bool) -> Iterator[Row]:
+    side = 4 if quick else 100
+    grid = {name: [(k + 1) / side for k in range(side)] for name in ("delta", "alpha")}
+    grid["gamma"] = [1 / rounds for rounds in range(4, 14)]
+    shop.sweep({"replicates": 16, "exact": False, "coupled": False, "grid": grid}, "--no-prefect")
+
+    def read(**labels: float) -> xr.DataArray:
+        return xr.open_zarr(shop.last_store).regret_mean.sel(labels).load()
+
+    for name, labels in (
+        ("one cell", {"delta": 0.5, "alpha": 0.5, "gamma": 0.125}),
+        ("one slice", {"gamma": 0.125, "time": 1}),
+    ):
+        seconds = best_of(partial(read, **labels), quick)[0]
+        yield _at_most(f"open {10 * side**2:,} cells and read {name}", seconds, 0.2, " s")
+
+
+def _time_and_memory(rounds: int, replicates: int, quick: bool) -> tuple[float, int]:
+    simulate = partial(tsdiff.simulate, tsdiff.Model(gamma=1 / rounds, delta=2), replicates)
+    seconds = best_of(simulate, quick)[0]
+    tracemalloc.start()
+    simulate()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return seconds, peak
+
+
+def _scaling(shop: Workshop, quick: bool) -> Iterator[Row]:
+    rounds, replicates = (64, 1000) if quick else (1024, 200_000)
+    seconds, peak = _time_and_memory(rounds, replicates, quick)
+    for name, larger in (
+        ("replicates", (rounds, 10 * replicates)),
+        ("rounds", (10 * rounds, replicates)),
+    ):
+        longer, higher = _time_and_memory(*larger, quick)
+        yield _at_most(f"ten times the {name}", longer / seconds, 11, "×")
+        yield _at_most(f"ten times the {name}: memory", higher / peak, 1.5, "×")
+
+
+def run(quick: bool) -> Report:
+    with tempfile.TemporaryDirectory(prefix="tsdiff-bench-") as folder:
+        shop = Workshop(Path(folder))
+        parts = (_commands, _throughput, _many_cells, _scaling, _reading)
+        rows = [row for part in parts for row in part(shop, quick)]
+    return Report("Pipeline", ("", "measured", "target"), rows)
