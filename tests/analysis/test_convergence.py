@@ -73,10 +73,11 @@ def test_ignoring_the_shared_error_would_break_the_fit():
     assert diagnose(honest).rate_se.median() < diagnose(naive).rate_se.median() / 2
 
 
+@pytest.mark.parametrize("shared", [0, 2e-5])
 @pytest.mark.parametrize(("rate", "bend"), [(1, 0.2), (1, 3), (0.5, 0.5)])
-def test_exact_values_drop_large_gamma_and_keep_an_error_for_what_is_left(rate, bend):
+def test_exact_values_drop_large_gamma_and_keep_an_error_for_what_is_left(rate, bend, shared):
     gamma = 2.0 ** -np.arange(1, 10)
-    found = one(gamma, 0.2 * gamma**rate / (1 - bend * gamma**rate / 2))
+    found = one(gamma, 0.2 * gamma**rate / (1 - bend * gamma**rate / 2) + shared, 0, shared)
     assert abs(found.rate - rate) < 1.96 * found.rate_se < 0.03
     assert found.rate_gamma <= 1 / 16
     assert abs(found.bias_at_zero) < 1.96 * found.bias_at_zero_se < found.bias.min()

@@ -37,10 +37,10 @@ def extrapolate(ladders: Ladders, law: PowerLaw) -> Intercept:
     slowest = np.where(least > _SLOWEST_FITTED, np.minimum(least, _SLOWEST), _SLOWEST)
     fastest = np.fmax(law.rate, 1.0)
 
-    def fit(part: Ladders, rows: Flags) -> tuple[Floats, Flags]:
+    def fit(part: Ladders, rows: Flags) -> tuple[Floats, Floats]:
         return _profile(part, np.geomspace(slowest[rows], fastest[rows], _RATES_TRIED))
 
-    return Intercept(*fit_widest(ladders, fit, 2))
+    return Intercept(*fit_widest(ladders, fit, 2)[0])
 
 
 def _at_rate(ladders: Ladders, rate: Floats) -> tuple[Floats, Floats, Floats]:
@@ -52,14 +52,14 @@ def _at_rate(ladders: Ladders, rate: Floats) -> tuple[Floats, Floats, Floats]:
     return dot(constant, observed) / precision, 1 / precision, dot(residual, residual)
 
 
-def _profile(ladders: Ladders, rates: Floats) -> tuple[Floats, Flags]:
+def _profile(ladders: Ladders, rates: Floats) -> tuple[Floats, Floats]:
     intercepts, variances, chi_squares = np.stack([_at_rate(ladders, r) for r in rates], axis=1)
     best = chi_squares.argmin(0), np.arange(len(ladders))
     # The rate is free only within its range, so three rungs can still contradict the fit.
     misfit = misfit_factor(chi_squares[best], np.maximum(ladders.rungs - 3, 1))
-    slack = Z_95**2 - (chi_squares - chi_squares[best]) / misfit
-    reach = np.abs(intercepts - intercepts[best]) + np.sqrt(variances * misfit * slack)
+    slack = Z_95**2 - (chi_squares - chi_squares[best])
+    reach = np.abs(intercepts - intercepts[best]) + np.sqrt(variances * slack)
     last = ladders.value[best[1], ladders.known.argmax(-1)]
     unseen = _UNSEEN_TERMS / rates[best] * (intercepts[best] - last)
     se = np.hypot(np.where(slack >= 0, reach, 0.0).max(0) / Z_95, unseen)
-    return np.array([intercepts[best], se]), misfit == 1
+    return np.array([intercepts[best], se]), misfit

@@ -33,7 +33,7 @@ def without(vector: Floats, direction: Floats) -> Floats:
 
 
 def misfit_factor(chi_square: Floats, freedom: Floats) -> Floats:
-    """1 where a fit passes the χ² test at 1%; otherwise, a factor on its variance.
+    """1 where a fit passes the χ² test at 1%; otherwise, a factor on the variances.
 
     The factor is χ²/freedom, widened as Student's t is for a scatter judged from few residuals.
     """
@@ -104,20 +104,26 @@ class Ladders:
     def only(self, kept: Flags) -> Self:
         return replace(self, value=np.where(kept, self.value, np.nan))
 
+    def scattered(self, misfit: Floats) -> Self:
+        """With larger errors of their own. A misfit says nothing about the shared error."""
+        return replace(self, se=np.hypot(self.own * np.sqrt(misfit)[:, None], self.shared))
+
     def part(self, rows: Flags, rungs: int) -> Self:
         arrays = (array[rows, :rungs] for array in (self.value, self.se, self.shared))
         return type(self)(self.gamma[:rungs], *arrays)
 
 
 def fit_widest(
-    ladders: Ladders, fit: Callable[[Ladders, Flags], tuple[Floats, Flags]], results: int
-) -> Floats:
+    ladders: Ladders, fit: Callable[[Ladders, Flags], tuple[Floats, Floats]], results: int
+) -> tuple[Floats, Flags]:
     """Fit each ladder, dropping its largest γ until the fit passes or too few are left.
 
     `fit` takes some ladders and the rows they came from. It returns an array of [result, ladder],
-    and whether each fit passed.
+    NaN where it does not apply, and each ladder's `misfit_factor`. The result is the last such
+    array for each ladder, and whether it passed.
     """
     found = np.full((results, len(ladders)), np.nan)
+    passed = np.zeros(len(ladders), np.bool_)
     waiting = ladders.rungs >= FEWEST_RUNGS
     needed = np.minimum(ladders.rungs, _FEWEST_KEPT)
     count = len(ladders.gamma)
@@ -126,6 +132,11 @@ def fit_widest(
         waiting &= ladders.known[:, :size].sum(-1) >= needed
         if not waiting.any():
             break
-        found[:, waiting], passed = fit(ladders.part(waiting, size), waiting)
-        waiting[waiting] = ~passed
-    return found
+        part = ladders.part(waiting, size)
+        fitted, misfit = fit(part, waiting)
+        applies = np.isfinite(fitted[0])
+        if (misfit > 1).any():
+            fitted = np.where(applies, fit(part.scattered(misfit), waiting)[0], np.nan)
+        found[:, waiting], passed[waiting] = fitted, applies & (misfit == 1)
+        waiting &= ~passed
+    return found, passed

@@ -7,6 +7,7 @@ import numpy as np
 from tsdiff.analysis.ladders import (
     CLEAR,
     FEWEST_RUNGS,
+    Z_95,
     Flags,
     Floats,
     Ladders,
@@ -17,11 +18,10 @@ from tsdiff.analysis.ladders import (
 )
 
 _NEWTON_STEPS = 8
-# The terms after the next may move the rate by this share of what the next one does.
-_LATER_TERMS = 0.2
-# Past either of these, the ladder is not yet a power law.
+# Unseen terms after the next may move the rate by this share of what the next surely does.
+_LATER_TERMS = 0.3
+# A ladder whose next term moves the rate by more than this is not yet a power law.
 _LARGEST_BEND = 0.15
-_LARGEST_SCATTER = 0.1
 # After a change of sign two terms cancel, and a slope stays wrong long after it looks straight.
 _CLEARANCE = 256
 
@@ -38,7 +38,12 @@ class PowerLaw(NamedTuple):
 def fit_power_law(ladders: Ladders) -> PowerLaw:
     usable = ladders.gamma * _CLEARANCE <= ladders.flip[:, None]
     enough = (ladders.resolved & usable).sum(-1) >= FEWEST_RUNGS
-    return PowerLaw(*fit_widest(ladders.only(usable & enough[:, None]), _fit, 4))
+    found, passed = fit_widest(ladders.only(usable & enough[:, None]), _fit, 5)
+    rate, noise, bend, scale, largest = found
+    sure_bend = np.maximum(np.abs(bend) - Z_95 * noise, 0)
+    # Where even the narrowest fit fails, later terms show, and may matter as much as the next.
+    later_terms = np.where(passed, _LATER_TERMS * sure_bend, bend)
+    return PowerLaw(rate, np.hypot(noise, later_terms), scale, largest)
 
 
 def _log_log_slope(ladders: Ladders) -> Floats:
@@ -48,7 +53,7 @@ def _log_log_slope(ladders: Ladders) -> Floats:
     return dot(run, rise) / dot(run, run)
 
 
-def _fit(ladders: Ladders, _: Flags) -> tuple[Floats, Flags]:
+def _fit(ladders: Ladders, _: Flags) -> tuple[Floats, Floats]:
     """Fit scale·γ^rate·(1 + c·γ^order), to first order in c.
 
     The fit is to the values, not their logarithms, so that those lost in noise count too: keeping
@@ -82,12 +87,9 @@ def _fit(ladders: Ladders, _: Flags) -> tuple[Floats, Flags]:
 
     # c is fitted even where noise hides it: a bend too slight to detect can still spoil coverage.
     bend, bend_variance = leverage * c, leverage**2 * c_variance
-    variance = misfit * (1 / dot(tilt, tilt) + bend_variance)
-    rate, rate_se = rate - bend, np.sqrt(variance + (_LATER_TERMS * bend) ** 2)
+    rate, noise = rate - bend, np.sqrt(1 / dot(tilt, tilt) + bend_variance)
 
-    scatter = np.sqrt(dot(residual, residual) / dot(observed, observed))
     bent = np.abs(bend) > np.maximum(_LARGEST_BEND, CLEAR * np.sqrt(bend_variance))
-    straight = ~bent & ((misfit == 1) | (scatter <= _LARGEST_SCATTER))
-    holds = straight & (ladders.resolved.sum(-1) >= FEWEST_RUNGS) & (np.abs(step) < 0.1 * rate_se)
+    holds = ~bent & (ladders.resolved.sum(-1) >= FEWEST_RUNGS) & (np.abs(step) < 0.1 * noise)
     largest = np.where(ladders.known, ladders.gamma, 0.0).max(-1)
-    return np.where(holds, [rate, rate_se, line(rate)[0], largest], np.nan), holds & (misfit == 1)
+    return np.where(holds, [rate, noise, bend, line(rate)[0], largest], np.nan), misfit
