@@ -3,7 +3,7 @@ import pickle
 import pytest
 
 from tests.simulation.cells import cell_of
-from tsdiff.simulation import jobs
+from tsdiff.kernels import REVISION
 from tsdiff.simulation.tree import Merger, cover
 
 BASE = {"gamma": 1 / 16, "delta": 2}
@@ -37,7 +37,7 @@ def test_samplers_with_one_limit_share_its_job():
 
 def test_a_new_revision_moves_the_key(monkeypatch):
     before = keys()["sampler"]
-    monkeypatch.setattr(jobs, "REVISION", jobs.REVISION + 1)
+    monkeypatch.setattr("tsdiff.simulation.keys.REVISION", REVISION + 1)
     assert keys()["sampler"] != before
 
 

@@ -1,21 +1,18 @@
 """A job is one kind of work on one set of settings. Its key names the computation."""
 
-import hashlib
-import struct
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from tsdiff.kernels import REVISION
 from tsdiff.model import Diffusion, Experiment, Model
 from tsdiff.model.experiment import Arms
-from tsdiff.model.settings import DEFAULTS, PER_ARM
 from tsdiff.simulation.engines.paths import Paths
 from tsdiff.simulation.frame import Frame, Measures
+from tsdiff.simulation.keys import key_of
 from tsdiff.simulation.statistics import Solved, Statistics
 
 if TYPE_CHECKING:
@@ -29,36 +26,13 @@ Form = Literal["sde", "ode"]
 _REDUCING, _SETTING_UP = 2e-9, 5e-6
 
 
-def _identity(value: Any) -> Any:
-    """Plain data with a stable repr. Defaults are left out, so a new setting keeps old keys."""
-    if isinstance(value, Model):
-        given = value.changed()
-        for name in given.keys() & PER_ARM:
-            if isinstance(given[name], tuple) and len(set(given[name])) == 1:
-                given[name] = given[name][0]
-        return _named(given, DEFAULTS)
-    if isinstance(value, Job | Diffusion):
-        defaults = {field.name: field.default for field in fields(value)}
-        return _named({name: getattr(value, name) for name in defaults}, defaults)
-    if isinstance(value, Measures):
-        return _named(value._asdict(), value._field_defaults)
-    if isinstance(value, tuple):
-        return hashlib.sha256(struct.pack(f"<{len(value)}d", *value)).hexdigest()
-    return value
-
-
-def _named(values: dict[str, Any], defaults: dict[str, Any]) -> list[tuple[str, Any]]:
-    return [(name, _identity(v)) for name, v in sorted(values.items()) if v != defaults[name]]
-
-
 @dataclass(frozen=True)
 class Job(ABC):
     kind: ClassVar[str]
 
     @cached_property
     def key(self) -> str:
-        identity = repr((self.kind, REVISION, _identity(self)))
-        return hashlib.sha256(identity.encode()).hexdigest()[:32]
+        return key_of(self.kind, self)
 
     @property
     @abstractmethod
@@ -259,7 +233,7 @@ class LatticeJob(Job):
         return self._solver(self.subject, self.checkpoints)
 
     def warm_up(self) -> None:
-        self.run(0, 1)
+        self._engine().warm_up()
 
     def run(self, start: int, stop: int) -> Statistics:
         solution = self._engine().run()
