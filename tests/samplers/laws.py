@@ -1,5 +1,7 @@
 """The reward families as SciPy has them, and a test of draws against a law."""
 
+from decimal import Decimal
+
 import numpy as np
 from scipy import stats
 from scipy.special import rel_entr
@@ -47,6 +49,18 @@ def plain_divergence(model, a, b):
             return rel_entr(a, b) - rel_entr(a + r, b + r)
     trials = model.trials if model.rewards == "binomial" else 1
     return rel_entr(a, b) + rel_entr(trials - a, trials - b)
+
+
+def precise_divergence(model, a, b):
+    """The same for means inside their range, in enough digits to survive the cancellation."""
+    a, b = Decimal(a), Decimal(b)
+    if model.rewards == "exponential":
+        return float(a / b - 1 - (a / b).ln())
+    if model.rewards == "poisson":
+        return float(a * (a / b).ln() + b - a)
+    shifts = {"bernoulli": -1, "binomial": -model.trials, "geometric": 1}
+    shift = Decimal(shifts.get(model.rewards, model.successes))
+    return float(a * (a / b).ln() - (a + shift) * ((a + shift) / (b + shift)).ln())
 
 
 def assert_frequencies(counts, total, chances):

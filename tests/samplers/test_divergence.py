@@ -1,10 +1,8 @@
-from decimal import Decimal
-
 import numpy as np
 import pytest
 
 from tests.kernels.probes import sampler_of
-from tests.samplers.laws import law_of, plain_divergence
+from tests.samplers.laws import law_of, plain_divergence, precise_divergence
 from tsdiff import Model
 from tsdiff.kernels.divergence import divergence, likelihood_of
 from tsdiff.kernels.lanes import WIDTH, rows_of
@@ -30,17 +28,6 @@ def lane_divergence(model, a, b):
     return _probe(likelihood_of(model), *rows, draws=1, replicates=WIDTH)[0, : len(b)]
 
 
-def precise(model, a, b):
-    """The textbook formula, in enough digits to survive its cancellation."""
-    a, b, size = Decimal(a), Decimal(b), Decimal(likelihood_of(model).size)
-    if model.rewards == "exponential":
-        return a / b - 1 - (a / b).ln()
-    if model.rewards == "poisson":
-        return a * (a / b).ln() + b - a
-    shift = -size if model.rewards in ("bernoulli", "binomial") else size
-    return a * (a / b).ln() - (a + shift) * ((a + shift) / (b + shift)).ln()
-
-
 @pytest.mark.parametrize(("model", "means"), MEANS, ids=repr)
 def test_the_relative_error_is_small_near_and_far(model, means):
     steps = np.geomspace(1e-6, 8, WIDTH // 2)
@@ -48,7 +35,7 @@ def test_the_relative_error_is_small_near_and_far(model, means):
     for a in np.float32(means).astype(float):
         b = np.float32(a * np.exp(np.concatenate((steps, -steps)))).astype(float)
         b = b[b < top]
-        expected = [float(precise(model, a, other)) for other in b]
+        expected = [precise_divergence(model, a, other) for other in b]
         assert lane_divergence(model, a, b) == pytest.approx(expected, rel=3e-6, abs=0)
 
 

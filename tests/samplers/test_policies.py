@@ -57,10 +57,10 @@ def test_thompson_sampling(model):
         UCB1.replace(batch_size=6, batch_mode="resample"),
         UCB1.replace(policy="moss"),
         UCB1.replace(policy="ucb-v", horizon=100),
-        fixed("ucb1", "gaussian", [1e6, 1e6 - 0.01], sigma=0.01),
-        fixed("kl-ucb", "gaussian", [0, 0.5, 1], sigma=[1, 2, 0.5]),
         UCB1.replace(policy="uniform"),
         *slow(
+            fixed("ucb1", "gaussian", [1e6, 1e6 - 0.01], sigma=0.01),
+            fixed("kl-ucb", "gaussian", [0, 0.5, 1], sigma=[1, 2, 0.5]),
             fixed("moss", "rademacher", [0.5, 0.3, 0.1], sigma=0.3),
             fixed("ucb1", "rademacher", [0.5, 0.3, 0.1], sigma=0.3),
             fixed("ucb-v", "uniform", [0.5, 0.6], horizon=100, sigma=[0.28, 0.05]),
