@@ -1,12 +1,11 @@
 """Small specs, and ways to run and inspect them."""
 
+import re
 import subprocess
 import sys
 import threading
 import time
 from pathlib import Path
-
-import xarray as xr
 
 from tsdiff.pipeline.run import Run
 from tsdiff.pipeline.store.packs import Pack
@@ -61,13 +60,18 @@ def spans(files):
 
 
 def contents(folder):
-    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
 def assert_same_store(store, reference):
-    """As plain xarray sees them, bit for bit."""
-    with xr.open_datatree(store, engine="zarr") as found:
-        xr.testing.assert_identical(found, xr.open_datatree(reference, engine="zarr"))
+    """The datasets are the same files, byte for byte. A kill can leave a draft, named with #."""
+    found, expected = (
+        {name: data for name, data in contents(path).items() if not re.search("_tsdiff|#", name)}
+        for path in (store, reference)
+    )
+    assert "status/zarr.json" in expected
+    assert [name for name in found | expected if found.get(name) != expected.get(name)] == []
 
 
 def wait_until(condition, seconds=120):

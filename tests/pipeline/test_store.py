@@ -94,7 +94,8 @@ def test_slabs_change_no_value(larger, client, tmp_path, monkeypatch, cells):
     shutil.copytree(larger / "_tsdiff", tmp_path / "s" / "_tsdiff")
     run_on(client, LARGER, tmp_path / "s")
     assert np.prod(xr.open_zarr(tmp_path / "s").bias.encoding["chunks"]) <= cells
-    assert_same_store(tmp_path / "s", larger)
+    for group in (None, "samples"):
+        xr.testing.assert_identical(load(tmp_path / "s", group), load(larger, group))
 
 
 def test_running_again_computes_nothing(client, store, finished):
@@ -238,7 +239,7 @@ def test_a_write_that_an_older_run_had_begun_spoils_nothing(client, store, large
     assert_same_store(store, larger)
 
 
-@pytest.mark.parametrize("points", [5, pytest.param(120, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("points", [4, pytest.param(120, marks=pytest.mark.slow)])
 def test_a_run_may_die_after_any_write(client, store, finished, larger, monkeypatch, points):
     """Record every change that growing makes, then replay them up to a point."""
     changes = []

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 from rich import box
 from rich import progress as bars
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 
 _MOST_ROWS = 24
 _MOST_FAILURES = 5
+# The columns that a narrow terminal goes without, so that no number is broken in two.
+_LEAST_NEEDED = ("Wasserstein", "regret", "limit")
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -49,7 +52,15 @@ def print_convergence(dataset: "xr.Dataset") -> None:
     from tsdiff.analysis.tables import convergence_rows
 
     header, rows, left_out = convergence_rows(dataset, _MOST_ROWS)
-    print_table(header, rows)
+    columns = {title: texts for title, *texts in zip(header, *rows, strict=True)}
+
+    def width() -> int:
+        return sum(2 + max(map(cell_len, [title, *texts])) for title, texts in columns.items()) - 2
+
+    for title in _LEAST_NEEDED if "bias" in columns else ():
+        if width() > console().width:
+            columns.pop(title, None)
+    print_table(list(columns), zip(*columns.values(), strict=True))
     if left_out:
         print(f"... and {left_out:,} more")
 
@@ -57,7 +68,9 @@ def print_convergence(dataset: "xr.Dataset") -> None:
 def _state(progress: Progress) -> str:
     if progress.compiling:
         return "Compiling kernels (only the first time)"
-    return "Computing" if progress.cores else "Waiting for workers"
+    if progress.cores or progress.done + progress.failed == progress.cells:
+        return "Computing"
+    return "Waiting for workers"
 
 
 def _counts(progress: Progress) -> str:
@@ -85,7 +98,7 @@ class ProgressBar:
             disable=not self._console.is_terminal,
         )
         self._task = self._bar.add_task("Starting", total=1, counts="")
-        self._logged = ("", 0)
+        self._logged = ("Computing", 0)
         self._failures = 0
 
     def __enter__(self) -> Self:

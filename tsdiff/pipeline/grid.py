@@ -21,7 +21,7 @@ class Grid:
         self.spec = spec
         self.dims = tuple(spec.grid)
         self.sizes = {name: len(axis) for name, axis in spec.grid.items()}
-        self.fastest_first = sorted(self.dims[::-1], key=lambda name: name != "gamma")
+        self.fastest_first = sorted(self.dims, key=lambda name: name == "gamma")[::-1]
         self._fixed, self._overrides = spec.model.given(), spec.limit.given()
         # A prior for the limit takes the place of the sampler's, whichever its kind.
         self._replaced = _PRIORS if _PRIORS & self._overrides.keys() else set()

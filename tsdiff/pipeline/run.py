@@ -17,10 +17,12 @@ from tsdiff.pipeline.execution.dispatch import Dispatcher
 from tsdiff.pipeline.plan import Plan
 from tsdiff.pipeline.spec import Spec, SpecSource
 from tsdiff.pipeline.store.blocks import Blocks
+from tsdiff.pipeline.store.destinations import InStore
+from tsdiff.pipeline.store.encoder import has_layout
 from tsdiff.pipeline.store.growth import check_growth
 from tsdiff.pipeline.store.location import Location, StoreError
-from tsdiff.pipeline.store.manifest import Claim, Manifest, published_spec, published_stamp
-from tsdiff.pipeline.store.publisher import InStore, Publisher, open_dataset
+from tsdiff.pipeline.store.manifest import ROOT, Claim, Manifest, published_spec, published_stamp
+from tsdiff.pipeline.store.publisher import Publisher
 from tsdiff.pipeline.watcher import Failure, Watcher
 
 if TYPE_CHECKING:
@@ -56,22 +58,22 @@ class Run:
         if stored := Manifest.read(self.location):
             check_growth(stored, self.spec, self.location.name)
 
-    def prepare(self) -> None:
+    def prepare(self, stop: threading.Event | None = None) -> None:
         """Claim the store, find what it holds, and publish the grid."""
         self._check_store()  # Planning may have taken a while.
         try:
             self._claim = Claim(self.location, self._manifest)
         except StoreError as error:
             raise InputError(str(error)) from None
-        self._destination = InStore(self._claim)
-        self._blocks.scan()
+        self._blocks.scan(stop)
         self._blocks.discard_damaged()
         self._open_datasets()
 
     def _open_datasets(self) -> None:
         attributes = self._manifest.attributes() | self._blocks.attributes()
-        self._publisher = Publisher(self.plan.layout, attributes, self._destination)
-        if published_spec(self.location) == self._manifest.spec:
+        self._publisher = Publisher(self.plan.layout, attributes, InStore(self._claim))
+        same_spec = published_spec(self.location) == self._manifest.spec
+        if same_spec and has_layout(self.location.read(ROOT), self.plan.layout):
             self._publisher.resume()
         else:
             self._publisher.start()
@@ -105,10 +107,8 @@ class Run:
             failed = self._assembly.failed
             self._open_datasets()
             self._assembly.settle_from_store(failed)
-        self._publisher.refresh()
-        self._publisher.add_attributes(self._blocks.attributes())
         with self.location.trying("read"):
-            dataset = open_dataset(self._destination.store)
+            dataset = self._publisher.finish(self._blocks.attributes())
             return dataset.load() if dataset.nbytes < _EAGER_BYTES else dataset
 
     def check(self) -> None:

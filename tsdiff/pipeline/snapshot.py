@@ -10,14 +10,15 @@ from zarr.storage import ObjectStore
 from tsdiff.analysis.convergence import diagnose
 from tsdiff.errors import InputError
 from tsdiff.pipeline.store.blocks import Blocks
+from tsdiff.pipeline.store.destinations import InMemory, open_dataset
 from tsdiff.pipeline.store.growth import check_revision
 from tsdiff.pipeline.store.layout import SAMPLES, STATE
 from tsdiff.pipeline.store.location import Location, StoreError
 from tsdiff.pipeline.store.manifest import Manifest, published_spec, published_stamp
-from tsdiff.pipeline.store.publisher import InMemory, Publisher, open_dataset
+from tsdiff.pipeline.store.publisher import Publisher
 
 _TRIES = 3
-# Names that `snapshot` takes in place of a group: the variables that say how far a run is.
+# The part of a summary that says how far its run is.
 PROGRESS = "progress"
 
 
@@ -60,7 +61,7 @@ def _read(store: Store, part: str | None) -> xr.Dataset:
     done = status == "done"
     if part == SAMPLES:
         return _masked(open_dataset(store, SAMPLES).load(), done)
-    if done.all() and (summary["verdict"].load() != "incomplete").all():
+    if done.all() and (summary["verdict"] != "incomplete").all():
         return summary.load()
     masked = _masked(summary.load(), done).assign(status=status, failure=failure)
     return diagnose(masked, json.loads(summary.attrs["spec"])["tolerance"])
@@ -78,6 +79,7 @@ def _masked(dataset: xr.Dataset, done: xr.DataArray) -> xr.Dataset:
 
 
 def _rebuilt(location: Location, manifest: Manifest) -> Store:
+    """The datasets as the blocks give them. Only this needs the simulation's code."""
     from tsdiff.pipeline.execution.assembly import Assembly
     from tsdiff.pipeline.plan import Plan
 

@@ -50,7 +50,8 @@ class Courier:
         for _thread in range(CONNECTIONS):
             self._finished.put(None)
 
-    def __len__(self) -> int:
+    @property
+    def in_flight(self) -> int:
         return len(self._in_flight)
 
     def _count_cores(self) -> None:
@@ -85,9 +86,9 @@ class Courier:
                 outcome = future.result()
                 if outcome.pack:
                     self._blocks.land(outcome.pack)
+                self._landed.put((future, outcome))
             except BaseException as error:  # The dispatch loop decides what it means.
-                outcome = error
-            self._landed.put((future, outcome))
+                self._landed.put((future, error))
 
     def arrivals(self, wait: float) -> Iterator[tuple[Sequence[Block], Outcome | BaseException]]:
         """The tasks that have ended, whose blocks are now in the store."""

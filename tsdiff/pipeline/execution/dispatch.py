@@ -13,6 +13,7 @@ from tsdiff.pipeline.execution.ledger import Block
 from tsdiff.pipeline.plan import SECONDS_A_CELL, Plan
 from tsdiff.pipeline.store.blocks import Blocks
 from tsdiff.pipeline.watcher import Progress, Watcher
+from tsdiff.simulation.laws import Law, distances
 
 ATTEMPTS = 3
 TASKS_A_CORE = 3
@@ -44,7 +45,8 @@ class Dispatcher:
                 tick(self._seconds_left())
                 self._report()
                 self._work_until(time.monotonic() + _TICK)
-                if time.monotonic() - self._courier.last_had_cores > patience and self._courier:
+                waited = time.monotonic() - self._courier.last_had_cores
+                if self._courier.in_flight and waited > patience:
                     raise SweepError(
                         f"The cluster has had no workers for {patience:g} s: start some, or "
                         "raise patience in a cluster file."
@@ -57,6 +59,8 @@ class Dispatcher:
         for job in self._plan.kernels.values():
             self._courier.send(task.warm_up, task.order([(job, 0, 0)]), ())
         self._warming = len(self._plan.kernels)
+        # Meanwhile the driver loads the compiled code that summaries use.
+        distances(Law.atom(0.0), Law.atom(0.0))
 
     def _work_until(self, deadline: float) -> None:
         while self._assembly.unsettled and (left := deadline - time.monotonic()) > 0:
@@ -67,19 +71,17 @@ class Dispatcher:
     def _feed(self) -> bool:
         """Send a task or prepare for one. False if the cluster has enough, or nothing is left."""
         self._ledger.cores = cores = max(self._courier.cores, 1)
-        if self._warming or len(self._courier) >= max(TASKS_A_CORE * cores, 8):
+        if self._warming or self._courier.in_flight >= max(TASKS_A_CORE * cores, 8):
             return False
         # A block that has failed goes alone, so that it takes no other with it.
         blocks = [self._retries.popleft()] if self._retries else self._fill_task()
         if wanted := [block for block in blocks if self._ledger.is_wanted(block)]:
             order = task.order([(block.job, block.start, block.stop) for block in wanted])
             self._courier.send(task.compute, order, wanted)
-        return bool(blocks) or self._take_stored_cell()
-
-    def _take_stored_cell(self) -> bool:
-        return self._assembly.settle_cell() or self._assembly.take_cell()
+        return bool(blocks) or self._assembly.take_cell()
 
     def _fill_task(self) -> list[Block]:
+        """Blocks from the queue, and then from further cells, up to a task's worth."""
         queue, blocks = self._ledger.queue, list[Block]()
         seconds = size = 0.0
         for _ in range(MOST_BLOCKS):

@@ -1,10 +1,12 @@
 """The blocks that a store holds, and where each one is."""
 
+import threading
 from array import array
 from collections import OrderedDict
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
+from tsdiff.pipeline.errors import SweepError
 from tsdiff.pipeline.store.location import CONNECTIONS, Location, StoreError
 from tsdiff.pipeline.store.manifest import RECORD
 from tsdiff.pipeline.store.packs import Pack, Span
@@ -32,12 +34,14 @@ class Blocks:
         self._hardware: set[str] = set()
         self.damaged: list[str] = []
 
-    def scan(self) -> None:
+    def scan(self, stop: threading.Event | None = None) -> None:
         """Read and check every file. The blocks of a damaged one count as never computed."""
         paths = self._location.paths(_FOLDER)
         names = [path.rpartition("/")[2] for path in paths if path.endswith(".blocks")]
         with ThreadPoolExecutor(CONNECTIONS) as pool:
             for first in range(0, len(names), CONNECTIONS):
+                if stop and stop.is_set():
+                    raise SweepError("The run was cancelled.")
                 some = names[first : first + CONNECTIONS]
                 for name, pack in zip(some, pool.map(self._fetch, some), strict=True):
                     if pack:

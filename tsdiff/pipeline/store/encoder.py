@@ -1,78 +1,99 @@
-"""Zarr files, made in memory so that the caller decides when and in what order they land."""
+"""The files of the datasets, as the Zarr 3 specification lays them out.
 
-import warnings
-from collections.abc import Mapping
+They are made here rather than by zarr-python so that the caller decides in what order they land,
+and so that the store's format does not move with that library's defaults.
+"""
+
+import json
 from typing import Any
 
 import numpy as np
-import zarr
+from numcodecs import VLenUTF8, Zstd
 from numpy.typing import NDArray
-from zarr.errors import ZarrUserWarning
-from zarr.storage import MemoryStore
 
-from tsdiff.pipeline.store.layout import SAMPLES, Layout
+from tsdiff.pipeline.store.layout import SAMPLES, Array, Layout, Slab
+from tsdiff.pipeline.store.manifest import ROOT
 
 Files = dict[str, bytes]
 
-_NO_LABEL: dict[str, float | str] = {"O": "", "f": np.nan, "i": -1}
+_ZSTD = {"level": 1, "checksum": True}
+_LITTLE_ENDIAN = {"name": "bytes", "configuration": {"endian": "little"}}
+# By NumPy's kind: Zarr's name for the type, and how its values become bytes.
+_TYPES = {
+    "f": ("float64", _LITTLE_ENDIAN),
+    "i": ("int64", _LITTLE_ENDIAN),
+    "O": ("string", {"name": "vlen-utf8", "configuration": {}}),
+}
 
 
-class Encoder:
-    def __init__(self, layout: Layout, attributes: dict[str, Any]) -> None:
-        self._files: dict[str, Any] = {}
-        self._store = MemoryStore(self._files)
-        self._arrays: dict[str, Any] = {}
-        self._root = zarr.create_group(self._store, attributes=attributes, zarr_format=3)
-        if layout.grid.spec.keep_samples:
-            self._root.create_group(SAMPLES, attributes=attributes)
-        for path, array in (layout.arrays | layout.diagnostics).items():
-            about = {"long_name": array.long_name}
-            if "round" in layout.arrays and path == "regret_mean":
-                about["coordinates"] = "round"
-            chunks = array.shape({} if path in layout.diagnostics else layout.chunk)
-            self._create(path, array.sizes, chunks, array.fill, about)
-        for path, labels, long_name in layout.coordinates():
-            fill = _NO_LABEL[labels.dtype.kind]
-            sizes = {path.rpartition("/")[2]: len(labels)}
-            self._create(path, sizes, labels.shape, fill, {"long_name": long_name})
-            self._arrays[path][:] = labels
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Consolidated metadata", ZarrUserWarning)
-            if layout.grid.spec.keep_samples:
-                zarr.consolidate_metadata(self._store, SAMPLES)
-            zarr.consolidate_metadata(self._store)
-        # The datasets with no cell in them.
-        self.skeleton = self._take()
+def _json(document: dict[str, Any]) -> bytes:
+    return json.dumps(document).encode()
 
-    def _create(
-        self,
-        path: str,
-        sizes: dict[str, int],
-        chunks: tuple[int, ...],
-        fill: float | str,
-        attributes: dict[str, Any],
-    ) -> None:
-        self._arrays[path] = zarr.create_array(
-            self._store,
-            name=path,
-            shape=tuple(sizes.values()),
-            dimension_names=tuple(sizes),
-            chunks=chunks,
-            dtype=type(fill),
-            fill_value=fill,
-            attributes=attributes,
-            # One folder an array, and a file for every chunk, so that writing never has to delete.
-            chunk_key_encoding={"name": "default", "separator": "."},
-            config={"write_empty_chunks": True},
-        )
 
-    def _take(self) -> Files:
-        files = {path: buffer.to_bytes() for path, buffer in self._files.items()}
-        self._files.clear()
-        return files
+def _array_metadata(array: Array) -> dict[str, Any]:
+    data_type, codec = _TYPES[array.dtype.kind]
+    return {
+        "zarr_format": 3,
+        "node_type": "array",
+        "shape": list(array.sizes.values()),
+        "dimension_names": list(array.sizes),
+        "data_type": data_type,
+        "fill_value": "NaN" if data_type == "float64" else array.fill,
+        "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": array.chunk_shape}},
+        "chunk_key_encoding": {"name": "default", "configuration": {"separator": "."}},
+        "codecs": [codec, {"name": "zstd", "configuration": _ZSTD}],
+        "attributes": array.attributes,
+    }
 
-    def chunks(self, values: Mapping[str, tuple[tuple[slice, ...], NDArray[Any]]]) -> Files:
-        """The files for whole chunks, given as a region and its values for each array."""
-        for path, (region, array) in values.items():
-            self._arrays[path][region] = array
-        return self._take()
+
+def _group_metadata(attributes: dict[str, Any], members: dict[str, Any]) -> dict[str, Any]:
+    consolidated = {"kind": "inline", "must_understand": False, "metadata": members}
+    return {
+        "zarr_format": 3,
+        "node_type": "group",
+        "attributes": attributes,
+        "consolidated_metadata": consolidated,
+    }
+
+
+def _members(layout: Layout) -> dict[str, Any]:
+    members = {path: _array_metadata(array) for path, array in layout.every_array.items()}
+    if layout.grid.spec.keep_samples:
+        members[SAMPLES] = _group_metadata({}, {})
+    return members
+
+
+def root(layout: Layout, attributes: dict[str, Any]) -> Files:
+    return {ROOT: _json(_group_metadata(attributes, _members(layout)))}
+
+
+def has_layout(root_file: bytes, layout: Layout) -> bool:
+    return _json(_members(layout)) in root_file
+
+
+def skeleton(layout: Layout, attributes: dict[str, Any]) -> Files:
+    """The datasets with no cell in them."""
+    members = _members(layout)
+    if SAMPLES in members:
+        inside = {
+            path.removeprefix(f"{SAMPLES}/"): metadata
+            for path, metadata in members.items()
+            if path.startswith(f"{SAMPLES}/")
+        }
+        members[SAMPLES] = _group_metadata({}, inside)
+    files = {f"{path}/{ROOT}": _json(metadata) for path, metadata in members.items()}
+    for path, labels in layout.labels.items():
+        files |= chunk(path, layout.every_array[path], labels)
+    return files | root(layout, attributes)
+
+
+def chunk(path: str, array: Array, values: NDArray[Any], slab: Slab | None = None) -> Files:
+    """The file for a slab's values, or for those of an array that is one chunk."""
+    corner = slab.corner if slab else {}
+    index = (
+        str(corner.get(dim, 0) // size)
+        for dim, size in zip(array.sizes, array.chunk_shape, strict=True)
+    )
+    flat = np.asarray(values, array.dtype).reshape(array.chunk_shape).ravel()
+    content = VLenUTF8().encode(flat) if array.dtype.kind == "O" else flat.tobytes()
+    return {f"{path}/{'.'.join(['c', *index])}": Zstd(**_ZSTD).encode(content)}

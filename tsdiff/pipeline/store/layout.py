@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tsdiff.analysis.bounds import BOUNDS
+from tsdiff.analysis.convergence import DIAGNOSTICS
 from tsdiff.errors import InputError
 from tsdiff.model import Settings
-from tsdiff.pipeline.axes import Axis, is_numeric, label
+from tsdiff.pipeline.axes import is_numeric, label
 from tsdiff.pipeline.grid import Grid
 from tsdiff.simulation import variables
 from tsdiff.simulation.variables import Variable
@@ -28,25 +29,23 @@ STATE = {
     "status": Variable((), "pending, done or failed", str),
 }
 _UNFINISHED = {"status": "pending", "verdict": "incomplete"}
+_DTYPES = {float: np.dtype("<f8"), int: np.dtype("<i8"), str: np.dtype(object)}
 
 
 class Array(NamedTuple):
-    """`sizes` holds the dimensions in order, the grid's first."""
-
+    # The dimensions in order, the grid's first.
     sizes: dict[str, int]
-    long_name: str
-    is_text: bool
+    chunk_shape: tuple[int, ...]
+    # What an unwritten value reads as. Its type is the array's.
     fill: float | str
+    attributes: dict[str, str]
 
-    @classmethod
-    def of(cls, name: str, sizes: dict[str, int], long_name: str, *, is_text: bool) -> "Array":
-        return cls(sizes, long_name, is_text, _UNFINISHED.get(name, "") if is_text else math.nan)
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return _DTYPES[type(self.fill)]
 
-    def shape(self, box: Mapping[str, int]) -> tuple[int, ...]:
-        return tuple(box.get(dim, size) for dim, size in self.sizes.items())
-
-    def blank(self, box: Mapping[str, int]) -> NDArray[Any]:
-        return np.full(self.shape(box), self.fill, object if self.is_text else np.float64)
+    def blank_chunk(self) -> NDArray[Any]:
+        return np.full(self.chunk_shape, self.fill, self.dtype)
 
 
 class Slab(NamedTuple):
@@ -56,13 +55,16 @@ class Slab(NamedTuple):
     corner: dict[str, int]
     box: dict[str, int]
 
-    def region(self, array: Array) -> tuple[slice, ...]:
-        dims = (dim for dim in array.sizes if dim in self.box)
-        return tuple(slice(self.corner[dim], self.corner[dim] + self.box[dim]) for dim in dims)
 
-
-def _labels(axis: Axis) -> NDArray[Any]:
-    return np.array(axis) if is_numeric(axis) else np.array(list(map(label, axis)), object)
+def _array(name: str, variable: Variable, sizes: dict[str, int], chunk: Mapping[str, int]) -> Array:
+    if variable.shared:
+        sizes = {dim: size for dim, size in sizes.items() if dim != "gamma"}
+    attributes = {"long_name": variable.long_name}
+    if name == "regret_mean":
+        attributes["coordinates"] = "round"
+    fill = _UNFINISHED.get(name, "") if variable.dtype is str else math.nan
+    chunk_shape = tuple(chunk.get(dim, size) for dim, size in sizes.items())
+    return Array(sizes, chunk_shape, fill, attributes)
 
 
 class Layout:
@@ -70,66 +72,81 @@ class Layout:
 
     def __init__(self, grid: Grid, names: Collection[str], arms: int) -> None:
         self.grid = grid
-        self.arrays: dict[str, Array] = {}
-        self._inner = {"": variables.coordinates(grid.spec, arms)}
         known = variables.VARIABLES | BOUNDS
-        self._declare("", {name: known[name] for name in known if name in names} | STATE)
+        self._variables = {"": {name: known[name] for name in known if name in names} | STATE}
+        self._inner = {"": variables.coordinates(grid.spec, arms)}
         if grid.spec.keep_samples:
+            self._variables[f"{SAMPLES}/"] = variables.SAMPLES
             self._inner[f"{SAMPLES}/"] = variables.sample_coordinates(grid.spec, arms)
-            self._declare(f"{SAMPLES}/", variables.SAMPLES)
-        one_cell = dict.fromkeys(grid.dims, 1)
-        cell_bytes = self._bytes(one_cell)
-        self.bytes = self._bytes({})
-        for what, size, limit in (
-            ("One cell", cell_bytes, MAX_CELL_BYTES),
-            ("The dataset", self.bytes, MAX_DATASET_BYTES),
-        ):
-            if size > limit:
-                raise InputError(
-                    f"{what} would take {size / 2**30:,.1f} GiB, and the limit is "
-                    f"{limit / 2**30:g} GiB: lower keep_samples or checkpoints, or split the sweep."
-                )
-        self.chunk: dict[str, int] = {}
+        self.bytes = self._chunk_bytes({})
+        cell_bytes = self._chunk_bytes(dict.fromkeys(grid.dims, 1))
+        _refuse_past(MAX_CELL_BYTES, cell_bytes, "One cell")
+        _refuse_past(MAX_DATASET_BYTES, self.bytes, "The dataset")
+        self._chunk: dict[str, int] = {}
         room = max(1, min(SLAB_CELLS, SLAB_BYTES // cell_bytes))
         for dim in grid.fastest_first:
-            self.chunk[dim] = min(room, grid.sizes[dim])
-            room //= self.chunk[dim]
+            self._chunk[dim] = min(room, grid.sizes[dim])
+            room //= self._chunk[dim]
+        # What cells write to.
+        self.arrays = self._arrays(self._chunk)
 
-    def _declare(self, group: str, declared: Mapping[str, Variable]) -> None:
-        for name, variable in declared.items():
-            sizes = self.grid.sizes | {dim: len(self._inner[group][dim]) for dim in variable.dims}
-            if variable.shared:
-                sizes.pop("gamma", None)
-            is_text = variable.dtype is str
-            self.arrays[group + name] = Array.of(name, sizes, variable.long_name, is_text=is_text)
+    def _arrays(self, chunk: Mapping[str, int]) -> dict[str, Array]:
+        arrays = {}
+        for group, declared in self._variables.items():
+            for name, variable in declared.items():
+                inner = {dim: len(self._inner[group][dim]) for dim in variable.dims}
+                arrays[group + name] = _array(name, variable, self.grid.sizes | inner, chunk)
+        return arrays
 
-    def _bytes(self, box: Mapping[str, int]) -> int:
-        return 8 * sum(math.prod(array.shape(box)) for array in self.arrays.values())
+    def _chunk_bytes(self, chunk: Mapping[str, int]) -> int:
+        return 8 * sum(math.prod(array.chunk_shape) for array in self._arrays(chunk).values())
 
     @cached_property
     def diagnostics(self) -> dict[str, Array]:
         """These belong to whole ladders, and each is one chunk."""
-        from tsdiff.analysis.convergence import DIAGNOSTICS
+        arrays = {}
+        for name, long_name in DIAGNOSTICS.items():
+            dtype = str if name.startswith("verdict") else np.float64
+            variable = Variable((), long_name, dtype, shared=True)
+            arrays[name] = _array(name, variable, self.grid.sizes, {})
+        return arrays
 
-        sizes = {dim: size for dim, size in self.grid.sizes.items() if dim != "gamma"}
+    @cached_property
+    def labels(self) -> dict[str, NDArray[Any]]:
+        of_grid = {
+            name: np.array(axis) if is_numeric(axis) else np.array(list(map(label, axis)), object)
+            for name, axis in self.grid.spec.grid.items()
+        }
         return {
-            name: Array.of(name, sizes, long_name, is_text=name.startswith("verdict"))
-            for name, long_name in DIAGNOSTICS.items()
+            group + dim: labels
+            for group, inner in self._inner.items()
+            for dim, labels in (of_grid | inner).items()
         }
 
-    def coordinates(self) -> Iterator[tuple[str, NDArray[Any], str]]:
-        """Each one's path, labels and long name."""
-        for group, inner in self._inner.items():
-            for name, axis in self.grid.spec.grid.items():
-                yield group + name, _labels(axis), Settings.model_fields[name].description or name
-            for name, labels in inner.items():
-                yield group + name, labels, variables.COORDINATE_NAMES[name]
+    @cached_property
+    def every_array(self) -> dict[str, Array]:
+        arrays = self.arrays | self.diagnostics
+        no_label: dict[str, float | str] = {"f": math.nan, "i": -1, "O": ""}
+        for path, labels in self.labels.items():
+            dim = path.rpartition("/")[2]
+            about = variables.COORDINATE_NAMES.get(dim) or Settings.model_fields[dim].description
+            fill = no_label[labels.dtype.kind]
+            arrays[path] = Array({dim: len(labels)}, labels.shape, fill, {"long_name": str(about)})
+        return arrays
 
     def slabs(self) -> Iterator[Slab]:
-        first = 0
+        first, sizes = 0, self.grid.sizes
         while first < self.grid.spec.cells:
-            corner, sizes = self.grid.position(first), self.grid.sizes
-            box = {dim: min(self.chunk[dim], sizes[dim] - corner[dim]) for dim in sizes}
+            corner = self.grid.position(first)
+            box = {dim: min(self._chunk[dim], sizes[dim] - corner[dim]) for dim in sizes}
             cells = range(first, first + math.prod(box.values()))
             yield Slab(cells, corner, box)
             first = cells.stop
+
+
+def _refuse_past(limit: int, size: int, what: str) -> None:
+    if size > limit:
+        raise InputError(
+            f"{what} would take {size / 2**30:,.1f} GiB, and the limit is {limit / 2**30:g} GiB: "
+            "lower keep_samples or checkpoints, or split the sweep."
+        )

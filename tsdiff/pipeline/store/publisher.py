@@ -1,78 +1,23 @@
 """Writes cells to the labelled datasets, a slab at a time."""
 
-import json
 import time
 from bisect import bisect_right
 from collections.abc import Mapping
-from typing import Any, Protocol
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
-from zarr.abc.store import Store
-from zarr.core.buffer.cpu import Buffer
-from zarr.storage import MemoryStore, ObjectStore
 
 from tsdiff.analysis.convergence import diagnose
-from tsdiff.model.settings import DEFAULTS
-from tsdiff.pipeline.store.encoder import Encoder, Files
-from tsdiff.pipeline.store.layout import SAMPLES, Layout, Slab
-from tsdiff.pipeline.store.manifest import ROOT, Claim
+from tsdiff.pipeline.store import encoder
+from tsdiff.pipeline.store.destinations import Destination, open_dataset
+from tsdiff.pipeline.store.layout import Layout, Slab
 
 # A refresh comes this often at most, and takes at most this share of the driver's time.
 REFRESH_SECONDS = 2.0
 REFRESH_SHARE = 0.03
-
-
-def open_dataset(store: Store, group: str | None = None) -> xr.Dataset:
-    """Lazy: nothing but labels is read until it is used."""
-    dataset: xr.Dataset = xr.open_zarr(store, group=group, chunks=None, zarr_format=3)
-    return dataset
-
-
-class Destination(Protocol):
-    store: Store
-
-    def lay_out(self, skeleton: Files) -> None: ...
-
-    def write(self, files: Files) -> None: ...
-
-
-class InMemory:
-    def __init__(self) -> None:
-        self._files: dict[str, Any] = {}
-        self.store: Store = MemoryStore(self._files)
-
-    def lay_out(self, skeleton: Files) -> None:
-        self.write(skeleton)
-
-    def write(self, files: Files) -> None:
-        self._files.update({path: Buffer.from_bytes(content) for path, content in files.items()})
-
-
-class InStore:
-    """The root's metadata and `status` land last, so that neither vouches for what is missing."""
-
-    def __init__(self, claim: Claim) -> None:
-        self._claim = claim
-        self.store: Store = ObjectStore(claim.location.objects, read_only=True)
-
-    def lay_out(self, skeleton: Files) -> None:
-        location = self._claim.location
-        ours = {path.partition("/")[0] for path in skeleton} | {*DEFAULTS, SAMPLES}
-        with self._claim.writing():
-            self._claim.withdraw_datasets()
-            for folder in location.entries() & ours:
-                location.delete(*location.paths(folder))
-        self.write(skeleton)
-
-    def write(self, files: Files) -> None:
-        last = [path for path in files if path.startswith(("status/", "verdict/"))]
-        last += [ROOT] * (ROOT in files)
-        with self._claim.writing():
-            self._claim.location.write_all({p: files[p] for p in files.keys() - last})
-            for path in last:
-                self._claim.location.write(path, files[path])
 
 
 class _Draft:
@@ -88,21 +33,25 @@ class _Draft:
 class Publisher:
     def __init__(self, layout: Layout, attributes: dict[str, Any], to: Destination) -> None:
         self._layout, self._to = layout, to
-        self._encoder = Encoder(layout, attributes)
+        self._attributes = attributes
         self._slabs = list(layout.slabs())
         self._drafts: dict[int, _Draft] = {}
         self._done_before: NDArray[np.bool_] | None = None
         self._is_diagnosed = False
         self._next_refresh = time.monotonic() + REFRESH_SECONDS
 
+    @cached_property
+    def _summary(self) -> xr.Dataset:
+        return open_dataset(self._to.store)
+
     def start(self) -> None:
-        self._to.lay_out(self._encoder.skeleton)
+        self._to.lay_out(encoder.skeleton(self._layout, self._attributes))
 
     def resume(self) -> None:
         """Write over datasets of this very spec, whose finished cells stay readable meanwhile."""
-        self._to.write(self._encoder.skeleton)
+        self._to.write(encoder.skeleton(self._layout, self._attributes))
         try:
-            self._done_before = open_dataset(self._to.store)["status"].values == "done"
+            self._done_before = self._summary["status"].values == "done"
         except (RuntimeError, ValueError):  # A damaged chunk.
             self.start()
 
@@ -120,7 +69,7 @@ class Publisher:
         for path, value in values.items():
             array = self._layout.arrays[path]
             if path not in draft.values:
-                draft.values[path] = array.blank(draft.slab.box)
+                draft.values[path] = array.blank_chunk()
             inner = map(slice, getattr(value, "shape", ()))
             draft.values[path][(*places["gamma" in array.sizes], *inner)] = value
         draft.unsettled -= 1
@@ -129,16 +78,22 @@ class Publisher:
             self._write(self._drafts.pop(number))
 
     def _write(self, draft: _Draft) -> None:
-        arrays, slab = self._layout.arrays, draft.slab
-        if draft.unsettled and self._done_before is not None:
-            before = self._done_before[slab.region(arrays["status"])]
-            if np.any(before & (draft.values["status"] != "done")):
-                return
-        # Failures of an earlier run are cleared.
-        values = {"failure": arrays["failure"].blank(slab.box)} | draft.values
-        regions = {path: (slab.region(arrays[path]), array) for path, array in values.items()}
-        self._to.write(self._encoder.chunks(regions))
+        if draft.unsettled and self._would_hide_cells(draft):
+            return
+        arrays, files = self._layout.arrays, encoder.Files()
+        # The failures of an earlier run are cleared.
+        for path, values in ({"failure": arrays["failure"].blank_chunk()} | draft.values).items():
+            files |= encoder.chunk(path, arrays[path], values, draft.slab)
+        self._to.write(files)
         draft.is_written, self._is_diagnosed = True, False
+
+    def _would_hide_cells(self, draft: _Draft) -> bool:
+        if self._done_before is None:
+            return False
+        corner, box = draft.slab.corner, draft.slab.box
+        before = self._done_before[tuple(slice(corner[d], corner[d] + box[d]) for d in box)]
+        now = draft.values["status"][tuple(map(slice, box.values()))] == "done"
+        return bool(np.any(before & np.logical_not(now)))
 
     def refresh_if_due(self) -> None:
         if (began := time.monotonic()) >= self._next_refresh:
@@ -155,14 +110,15 @@ class Publisher:
         self.flush()
         if self._is_diagnosed:
             return
-        arrays = self._layout.diagnostics
-        summary = open_dataset(self._to.store).drop_vars(list(arrays))
-        diagnosed = diagnose(summary, self._layout.grid.spec.tolerance)
-        values = {name: diagnosed[name].transpose(*arrays[name].sizes).values for name in arrays}
-        self._to.write(self._encoder.chunks({name: ((), values[name]) for name in arrays}))
+        diagnosed = diagnose(self._summary, self._layout.grid.spec.tolerance)
+        files = encoder.Files()
+        for name, array in self._layout.diagnostics.items():
+            files |= encoder.chunk(name, array, diagnosed[name].transpose(*array.sizes).values)
+        self._to.write(files)
         self._is_diagnosed = True
 
-    def add_attributes(self, attributes: dict[str, Any]) -> None:
-        root = json.loads(self._encoder.skeleton[ROOT])
-        root["attributes"] |= attributes
-        self._to.write({ROOT: json.dumps(root).encode()})
+    def finish(self, attributes: dict[str, Any]) -> xr.Dataset:
+        """The summary, unread, with some attributes brought up to date."""
+        self.refresh()
+        self._to.write(encoder.root(self._layout, self._attributes | attributes))
+        return self._summary.assign_attrs(attributes)
