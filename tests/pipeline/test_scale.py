@@ -13,7 +13,8 @@ SCALE = float(os.environ.get("TSDIFF_SCALE", 0.03))
 DRIVER = """
 import resource, sys, tsdiff
 tsdiff.sweep(sys.argv[1], sys.argv[2], prefect=False)
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+print(peak * (1 if sys.platform == "darwin" else 1024))
 """
 MANY_CELLS = f"""
 replicates = 100
