@@ -1,6 +1,7 @@
 """Real processes for tests. Each is ended by its id, along with those that it started."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -77,6 +78,8 @@ class Running:
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
+                # A shell's `&` would have it ignore Ctrl-C.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
         self._known: list[psutil.Process] = [self.process]
 
@@ -97,9 +100,9 @@ class Running:
             self._known += [p for p in self.process.children(True) if p not in self._known]
         return alive(self._known)
 
-    def signal_group(self, signal: int) -> None:
+    def signal_group(self, number: int) -> None:
         self.family()
-        os.killpg(self.process.pid, signal)
+        os.killpg(self.process.pid, number)
 
     def kill(self) -> None:
         for process in self.family():

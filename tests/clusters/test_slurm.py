@@ -2,9 +2,11 @@ import os
 
 import psutil
 import pytest
+import xarray as xr
 
-from tests.clusters.processes import eventually, listening
+from tests.clusters.processes import ROOT, TSDIFF, Running, environment, eventually, listening
 from tests.clusters.slurm import started
+from tests.flow.prefect_server import ENDLESS, QUICK
 from tsdiff.errors import InputError
 from tsdiff.pipeline.clusters import connect, expect, scaling
 
@@ -72,3 +74,21 @@ def test_jobs_that_die_at_once_end_the_run(slurm, cluster_file):
     ):
         eventually(lambda: expect(client, 100))
     assert not slurm.jobs()
+
+
+def test_the_driver_as_a_job_and_kill_9_of_a_driver(slurm, cluster_file, tmp_path):
+    (tmp_path / "quick.toml").write_text(QUICK)
+    (tmp_path / "endless.toml").write_text(ENDLESS)
+    where = {"folder": tmp_path, "env": environment(tmp_path, **slurm.variables)}
+    script = ROOT / "deploy/slurm/driver.sbatch"
+    with Running("sbatch", script, "quick.toml", "a.zarr", cluster_file(2), **where) as sbatch:
+        assert sbatch.process.wait(30) == 0
+    eventually(lambda: not slurm.jobs(), 180)
+    assert (xr.open_zarr(tmp_path / "a.zarr").status == "done").all()
+
+    command = ("run", "endless.toml", "--out", "b.zarr", "--no-prefect", "--cluster")
+    with Running(*TSDIFF, *command, cluster_file(1), **where) as driver:
+        eventually(lambda: "Computing" in driver.output)
+        assert slurm.jobs()
+        driver.process.kill()
+        eventually(lambda: not slurm.jobs(), 60)

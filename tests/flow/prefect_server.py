@@ -10,10 +10,10 @@ from tests.clusters.processes import Running, environment, eventually, free_port
 
 PASSWORD = "tester:c0rrect-h0rse"
 QUICK = "replicates = 600\nexact = false\ncoupled = false\n[grid]\ngamma = [0.25, 0.125, 0.0625]\n"
-# Its first cell ends at once, and its second takes hours.
+# This takes hours.
 ENDLESS = (
-    "replicates = 100000\nlimit_replicates = 600\nexact = false\ncoupled = false\n"
-    "[grid]\ngamma = [0.25, 1e-8]\n"
+    "replicates = 1000000\nlimit_replicates = 600\nexact = false\ncoupled = false\n"
+    "[grid]\ngamma = [0.25, 1e-7]\n"
 )
 
 

@@ -13,7 +13,7 @@ import xarray as xr
 import yaml
 
 from tests.clusters import slurm as slurm_cluster
-from tests.clusters.processes import ROOT, TSDIFF, Running, eventually, free_port, listening
+from tests.clusters.processes import ROOT, TSDIFF, Running, alive, eventually, free_port, listening
 from tests.flow.prefect_server import ENDLESS, PASSWORD, QUICK, started
 
 pytestmark = pytest.mark.services
@@ -158,13 +158,14 @@ def test_parameters_reach_no_file(folder, api, deploy):
 
 
 def test_cancel_stops_a_deployed_run(api, deploy):
-    idle = len(deploy.worker.family())
+    before = deploy.worker.family()
     run = deploy("sweep", {"spec": tomllib.loads(ENDLESS)})
     api.wait_until_computing(run)
-    assert len(deploy.worker.family()) > idle
+    driver = [process for process in deploy.worker.family() if process not in before]
+    assert driver
     api.set_state(run, "CANCELLING")
     assert api.ending(run, 20) == "Cancelled"
-    eventually(lambda: len(deploy.worker.family()) <= idle, 10)
+    eventually(lambda: not alive(driver), 10)
 
 
 def test_cancel_stops_a_script_and_its_slurm_jobs(tmp_path, api, env):

@@ -8,6 +8,7 @@ import socket
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
+from unittest.mock import patch
 
 from distributed import Client, Security
 from platformdirs import user_cache_path, user_log_path
@@ -15,7 +16,11 @@ from platformdirs import user_cache_path, user_log_path
 from tsdiff.errors import InputError
 from tsdiff.pipeline.clusters.file import Certificates, ClusterFile
 from tsdiff.pipeline.clusters.local import LOOPBACK, PRIVATE_HTTP
-from tsdiff.pipeline.clusters.scaling import Scaler, scaler_for
+from tsdiff.pipeline.clusters.scaling import QueueScaler, Scaler
+
+# As it is imported, dask-jobqueue takes over Ctrl-C, or fails if this is not the main thread.
+with patch("signal.signal"):
+    from dask_jobqueue.core import JobQueueCluster
 
 _SECRET_NAME = re.compile("pass|secret|token|key|auth|credential|env|prologue", re.IGNORECASE)
 
@@ -41,7 +46,8 @@ def managed_cluster(settings: ClusterFile) -> Iterator[tuple[Client, Scaler | No
             client = stack.enter_context(Client(cluster, security=security, set_as_default=False))
             scaler = None
             if settings.workers:
-                scaler = stack.enter_context(scaler_for(cluster, settings.workers))
+                kind = QueueScaler if isinstance(cluster, JobQueueCluster) else Scaler
+                scaler = stack.enter_context(kind(cluster, settings.workers))
         except Exception as error:
             # dask-jobqueue goes on to list every option.
             cause = str(error).partition(" Very likely")[0].strip()
@@ -58,8 +64,6 @@ def safe_options(
     cluster_class: type, settings: ClusterFile, security: Security | None
 ) -> dict[str, Any]:
     """The file's options, over defaults that turn TLS on and keep HTTP on loopback."""
-    from dask_jobqueue.core import JobQueueCluster
-
     options = settings.options
     accepted = inspect.signature(cluster_class).parameters
     if "security" in options:

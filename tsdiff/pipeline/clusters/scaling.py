@@ -23,12 +23,6 @@ MAX_FALSE_STARTS = 3
 _log = logging.getLogger(__name__)
 
 
-def scaler_for(cluster: Any, most: int) -> "Scaler":
-    from dask_jobqueue.core import JobQueueCluster
-
-    return (QueueScaler if isinstance(cluster, JobQueueCluster) else Scaler)(cluster, most)
-
-
 class Scaler:
     """For any cluster class. It only grows: `scale` would pick busy workers to remove."""
 

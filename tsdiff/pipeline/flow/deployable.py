@@ -17,6 +17,7 @@ from prefect.runtime import flow_run
 from pydantic import Field
 
 from tsdiff.pipeline.clusters import ClusterFile
+from tsdiff.pipeline.flow.form import SpecForm
 from tsdiff.pipeline.flow.stages import Stages
 from tsdiff.pipeline.run import Run
 from tsdiff.pipeline.spec import Spec
@@ -59,7 +60,7 @@ def _name_of_study() -> str:
 
 
 @flow(name="tsdiff-sweep", flow_run_name=_name_of_sweep)
-def sweep(spec: Spec, store: StoreName = "") -> Any:
+def sweep(spec: SpecForm, store: StoreName = "") -> Any:
     """Sweep Thompson sampling against its diffusion limit, over a grid of settings.
 
     Args:

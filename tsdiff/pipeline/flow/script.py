@@ -15,6 +15,7 @@ from typing import Any, Self
 import xarray as xr
 
 from tsdiff.pipeline.clusters import ClusterFile
+from tsdiff.pipeline.errors import SweepError
 from tsdiff.pipeline.flow.server import NoServerError
 from tsdiff.pipeline.flow.session import session
 from tsdiff.pipeline.run import Run
@@ -91,6 +92,9 @@ class _Recording:
             self._recorded.set_result(None)
         except BaseException as error:
             self._recorded.set_exception(error)
+        finally:
+            if not self.stages.outcome.done():
+                self.stages.outcome.set_exception(SweepError("Prefect ended the flow run early."))
 
 
 def _why(recorded: Future[None]) -> str:
