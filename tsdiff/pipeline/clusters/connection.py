@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
@@ -31,28 +31,34 @@ def connect(
 
 
 @contextmanager
-def connected(settings: ClusterFile, *, dashboard: bool = False) -> Iterator["Client"]:
+def connected(
+    settings: ClusterFile,
+    *,
+    dashboard: bool = False,
+    meanwhile: Callable[[], object] = lambda: None,
+) -> Iterator["Client"]:
     """A quiet client. Whatever was started for it ends with the block.
 
     Local workers are all there on entry; other clusters may have none yet. The local cluster's
-    dashboard takes about a second to import, so it has one only on request.
+    dashboard takes about a second to import, so it has one only on request. `meanwhile` is called
+    while local workers load, and before any other cluster is touched.
     """
     with ExitStack() as stack:
-        if settings.scheduler:
-            stack.enter_context(_quiet_dask())
+        is_local = not (settings.scheduler or settings.cluster_class)
+        nursery = stack.enter_context(Nursery(settings.workers)) if is_local else None
+        meanwhile()
+        stack.enter_context(_quiet_dask())
+        if nursery:
+            yield stack.enter_context(local_scheduler(nursery, dashboard))
+        elif settings.scheduler:
             yield stack.enter_context(_existing(settings))
-        elif settings.cluster_class:
+        else:
             from tsdiff.pipeline.clusters.managed import managed_cluster
 
-            stack.enter_context(_quiet_dask())
             client, scaler = stack.enter_context(managed_cluster(settings))
             if scaler:
                 _scalers[client] = scaler
             yield client
-        else:
-            nursery = stack.enter_context(Nursery(settings.workers))
-            stack.enter_context(_quiet_dask())
-            yield stack.enter_context(local_scheduler(nursery, dashboard))
 
 
 def expect(client: "Client", cpu_seconds: float) -> None:

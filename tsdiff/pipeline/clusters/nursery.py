@@ -10,7 +10,6 @@ import signal
 import sys
 import threading
 import time
-from contextlib import suppress
 from importlib import import_module
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
@@ -58,9 +57,16 @@ def _work(address: str, security: Security) -> None:
         asyncio.run(serve())
 
 
+def _load_once_for_all() -> None:
+    from numba.core.registry import cpu_target
+
+    for module in ("simulation.jobs", "simulation.reducers", "pipeline.execution.task"):
+        import_module(f"tsdiff.{module}")
+    cpu_target.target_context.refresh()  # numba does this before it loads its first kernel.
+
+
 def main() -> None:
-    with suppress(ImportError):  # A task that needs it reports the cause.
-        import_module("tsdiff.simulation.jobs")
+    _load_once_for_all()
     gc.freeze()  # The collector would otherwise copy every shared page into each worker.
     try:
         address, security, count = pickle.load(sys.stdin.buffer)

@@ -50,7 +50,7 @@ class Stages:
         with Reporter(watcher, self.stop) as reporter:
             try:
                 get_run_logger().info("%d cells, stored in %s", self.run.spec.cells, store)
-                _as_task("Prepare the store", self.run.prepare)
+                _as_task("Prepare the store", lambda: self.run.prepare(self.stop))
                 _as_task("Compute on Dask", lambda: self._compute(reporter))
                 dataset = _as_task("Publish the dataset", self.run.publish)
                 if self.stop.is_set():
