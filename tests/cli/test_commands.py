@@ -80,6 +80,12 @@ def test_plan_shows_the_work_and_the_share_of_the_coupling(call, spec):
     assert "on 3 cores" in output
 
 
+def test_an_ascii_locale_is_no_obstacle(spec):
+    spec.write_text(SPEC + "delta = [1, 2]")
+    result = tsdiff("plan", spec, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert "4 cells (2 gamma ? 2 delta)" in result.stdout
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -1,5 +1,6 @@
 """The command line: a module for each command, which imports what it needs only when it runs."""
 
+import io
 import signal
 import sys
 from typing import Annotated
@@ -46,6 +47,8 @@ def _options(
 def main() -> None:
     """Exit with 2 for bad input, and with 1 for a sweep that did not finish."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # An ASCII locale has no ± or γ.
     try:
         app(prog_name="tsdiff")
     except InputError as error:

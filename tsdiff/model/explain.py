@@ -40,6 +40,8 @@ def _cause(problem: ErrorDetails) -> str:
             return f"has too many values: give at most {limits['max_length']:,}"
         case "float_type" | "int_type" if isinstance(problem["input"], str):
             return f"should be a number, not the text {given}: write it without quotes"
+        case "literal_error" if hint := suggestion(given, limits["expected"].split("'")[1::2]):
+            return f"there is no {given}: {hint}"
         case _:
             return f"{problem['msg'].removeprefix('Input ')}, not {given}"
 

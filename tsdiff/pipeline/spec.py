@@ -3,6 +3,7 @@
 import math
 import os
 import tomllib
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self
@@ -134,7 +135,7 @@ class Spec(Options):
     @field_validator("name")
     @classmethod
     def _one_line(cls, name: str) -> str:
-        if not name.isprintable():
+        if any(unicodedata.category(character) == "Cc" for character in name):
             raise ValueError("holds a line break or a control character: remove it")
         return name
 
