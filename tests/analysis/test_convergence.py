@@ -184,6 +184,12 @@ def test_with_no_gamma_axis_the_spec_gives_gamma():
     assert set(found.verdict.values) == {"unresolved"}
 
 
+def test_a_limit_alone_asks_for_gamma():
+    found = diagnose(xr.Dataset({"status": "done", "limit_regret_mean": ("time", [0.8])}))
+    assert (found.verdict, found.tolerance) == ("unresolved", 0.008)
+    assert "add a gamma axis" in found.verdict_note.item()
+
+
 VALUES = st.sampled_from([np.nan, 0.0, 1e-300, 1e-9, 0.003, -0.003, 0.02, -0.5, 1e6])
 ERRORS = st.sampled_from([np.nan, 0.0, 1e-12, 1e-4, 0.1])
 

@@ -65,7 +65,7 @@ def test_equal_arms_are_judged_by_their_occupation():
 
 
 def test_an_index_policy_has_no_limit():
-    assert ladder(MODEL.replace(policy="ucb1"), SHORT, replicates=256).verdict == "no limit"
+    assert ladder(MODEL, SHORT, limit={"policy": "ucb1"}, replicates=256).verdict == "no limit"
 
 
 def test_simulated_regret_lies_under_the_upper_bounds():

@@ -138,7 +138,9 @@ def _shape(seen: Evidence) -> str:
 
 
 def _what_would_settle(seen: Evidence) -> str:
-    if not seen.rungs or math.isnan(seen.near_se + seen.tolerance):
+    if not seen.rungs:
+        return "No sampler was compared with the limit: add a gamma axis of three values or more."
+    if math.isnan(seen.near_se + seen.tolerance):
         return f"The {seen.measure} or the limit is missing at some γ, so it cannot be judged."
     if seen.rungs < FEWEST_RUNGS:
         return (
