@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 from tests.samplers.laws import SIGMAS
+from tests.samplers.marks import slow
 from tsdiff import Model
 from tsdiff.model import limit_of
 from tsdiff.simulation.engines.limit import Limit
@@ -23,10 +24,6 @@ def distance(model, gamma, limit_model=None):
     sampler = occupation(Sampler(model.replace(gamma=gamma), (1.0,), seed=1))
     ours, theirs = (np.array([u, (u - limit.mean()) ** 2]) for u in (sampler, limit))
     return max(abs(stats.ttest_ind(ours, theirs, axis=1, equal_var=False).statistic))
-
-
-def slow(*models):
-    return [pytest.param(model, marks=pytest.mark.slow) for model in models]
 
 
 AR1 = Model(rewards="ar1", correlation=0.6, delta=3)

@@ -3,16 +3,13 @@
 import pytest
 
 from tests.samplers.laws import SIGMAS
+from tests.samplers.marks import slow
 from tests.samplers.plain import assert_matches_plain, distance_from_plain
 from tsdiff import Model
 
 
 def fixed(policy, rewards, means, horizon=40, **settings):
     return Model(policy=policy, rewards=rewards, means=means, horizon=horizon, **settings)
-
-
-def slow(*models):
-    return [pytest.param(model, marks=pytest.mark.slow) for model in models]
 
 
 PRIORS = {"prior_a": [1, 4, 2], "prior_b": [3, 1, 1.5], "alpha": 0.6}

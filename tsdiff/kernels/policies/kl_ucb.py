@@ -31,7 +31,8 @@ from tsdiff.model.families import has_own_likelihood
 _ENDLESS, _TINY = 1e15, 1e-20
 # The rank of an arm that has always paid the most there is.
 _TOP = 1e30
-_NEWTON_STEPS = 3
+# The first guess is within 18%, one step within 10⁻³, and two within 10⁻⁷.
+_NEWTON_STEPS = 2
 
 
 class KlUcbRule(NamedTuple):

@@ -46,7 +46,7 @@ def counts(experiment: Experiment) -> Rewards:
     return tabulated(count_law, dispersion(experiment.settings), experiment.means)
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=4)
 def _tables(law: Law, parameter: Any, means: Arms) -> tuple[Memory, Memory]:
     least, shares = zip(*(_in_words(*law(parameter, mean)) for mean in means), strict=True)
     bits = max(max(map(len, shares)) - 1, 1).bit_length()
