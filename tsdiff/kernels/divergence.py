@@ -1,10 +1,10 @@
-"""The Kullback–Leibler divergence within a one-parameter family, as a function of two means."""
+"""What Kullback–Leibler divergences are made of: the family, and the Poisson deviance."""
 
 from typing import NamedTuple
 
 from tsdiff.kernels.compiler import inline
 from tsdiff.kernels.elementary import log
-from tsdiff.kernels.lanes import Lanes, floats, fma, maximum, where
+from tsdiff.kernels.lanes import Lanes, fma, maximum, where
 from tsdiff.model.families import FAMILIES
 from tsdiff.model.settings import Settings
 
@@ -35,28 +35,12 @@ def likelihood_of(settings: Settings) -> Likelihood:
 
 @inline
 def deviance(x: Lanes, y: Lanes, gap: Lanes) -> Lanes:
-    """x·log(x/y) + y − x, where gap = y − x. The series is that of Loader (2000)."""
+    """x·log(x/y) + y − x, with a small relative error even where x ≈ y (Loader, 2000).
+
+    gap is y − x, which a caller often knows to more digits than y.
+    """
     s = gap / maximum(x + y, _TINY)
     square = s * s
     series = fma(square, fma(square, fma(square, fma(square, 2 / 11, 2 / 9), 2 / 7), 2 / 5), 2 / 3)
     near = s * (gap - x * square * series)
     return where(square < 1 / 16, near, gap - x * log(y / maximum(x, 1e-20)))
-
-
-@inline
-def divergence(likelihood: Likelihood, a: Lanes, b: Lanes, gap: Lanes) -> Lanes:
-    """KL(mean a ‖ mean b), with a small relative error even where a ≈ b.
-
-    gap is b − a, which a caller often knows to more digits than b. Means may be at the ends of
-    their range; an infinite divergence comes out as about 88 times the count it rules out.
-    """
-    linear, dispersion, size = likelihood
-    if dispersion == 0:
-        return deviance(a, b, gap)
-    # Each family is a sum of two Poisson deviances, so nothing cancels.
-    if dispersion < 0:
-        return deviance(a, b, gap) + deviance(size - a, maximum(size - b, 0.0), -gap)
-    shrink = 1.0 / fma(b, dispersion, linear)
-    ratio, shift = fma(a, dispersion, linear) * shrink, gap * shrink
-    successes = deviance(floats(size), size * ratio, -shift)
-    return successes + deviance(a, b * ratio, shift) if linear else successes
