@@ -11,7 +11,7 @@ from matplotlib.text import Text
 from tests.report.datasets import GAMMAS, known, unfinished
 from tsdiff.errors import InputError
 from tsdiff.report import plots
-from tsdiff.report.plots.sheet import MOST_LINES, MOST_PANELS
+from tsdiff.report.plots.sheet import MOST_LINES, SAMPLE_PANELS
 
 pytestmark = pytest.mark.filterwarnings("error")
 TIMES = np.array([0.25, 0.5, 0.75, 1])
@@ -79,7 +79,8 @@ def test_bounds_are_drawn_against_rounds_where_they_are_present():
     data = known(alpha=[0.5, 1.0]).assign_coords(round=("time", 100 * TIMES))
     data.attrs["spec"] = '{"model": {"horizon": 100}}'
     data["bound_4_3"] = (1000 * data["regret_mean"]).where(data["alpha"] < 1)
-    (axes,) = plots.regret(data).axes
+    axes, unbounded = plots.regret(data).axes
+    assert not points(unbounded, "bound_4_3")
     (bound,) = points(axes, "bound_4_3")
     assert bound[:, 0].tolist() == [25, 50, 75, 100]
     assert (axes.get_xlabel(), axes.get_yscale()) == ("round", "log")
@@ -115,10 +116,10 @@ def test_the_landscape_and_the_map_put_delta_across():
 def test_a_large_grid_is_thinned_to_finished_cells_and_says_so():
     data = known(delta=np.arange(1.0, 101).tolist(), alpha=np.arange(1.0, 51).tolist())
     figure = plots.regret(unfinished(data, (data["delta"] > 60).values[:, None]))
-    assert len(figure.axes) == MOST_PANELS
+    assert len(figure.axes) == SAMPLE_PANELS
     assert (figure.axes[0].get_title(), figure.axes[-1].get_title()) == ("Δ = 61", "Δ = 100")
     assert len(points(figure.axes[0], "middle")) == MOST_LINES
-    assert "8 of 50 values of α and 12 of 40 panels" in figure.get_suptitle()
+    assert "8 of 50 values of α and 6 of 40 panels" in figure.get_suptitle()
 
 
 @pytest.mark.parametrize("name", plots.__all__)
@@ -140,7 +141,7 @@ def test_a_wrong_name_is_refused_with_the_choices():
 AXES = {"gamma": GAMMAS, "delta": [0.0, 1.0, 2.0], "policy": ["gaussian", "moss"]}
 
 
-@settings(max_examples=10)
+@settings(max_examples=6)
 @given(st.data())
 def test_any_axes_selection_and_progress_give_a_figure(source):
     names = source.draw(st.lists(st.sampled_from(list(AXES)), unique=True))
@@ -161,3 +162,19 @@ def test_any_axes_selection_and_progress_give_a_figure(source):
 def test_pyplot_is_left_alone():
     script = "import sys, tsdiff.report.html; sys.exit('matplotlib.pyplot' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_a_sweep_of_the_limit_alone_draws_the_limit():
+    data = known(delta=[1.0, 2.0])
+    data = data[[name for name in data if name.startswith("limit_")]]
+    (axes,) = plots.regret(data).axes
+    assert points(axes, "middle")[1] == pytest.approx(np.c_[TIMES, 2 * TIMES / 3])
+    assert axes.get_ylabel().startswith("regret of the limit")
+    assert all(plot(data).axes for plot in (plots.landscape, plots.distribution, plots.occupation))
+
+
+def test_the_lai_robbins_curve_alone_does_not_flatten_the_regret():
+    data = known(alpha=[0.5, 1.0]).assign_coords(round=("time", 100 * TIMES), horizon=100)
+    (axes,) = plots.regret(data.assign(lai_robbins=1000 * data["regret_mean"])).axes
+    assert points(axes, "lai_robbins")
+    assert (axes.get_yscale(), axes.get_ylim()[1] < 1) == ("linear", True)

@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from tsdiff.analysis.verdicts import NO_LIMIT, with_error
-from tsdiff.report.labels import cell_label, last, regret_name
+from tsdiff.report.labels import cell_label, in_front, last, regret_name
 
 # In the order in which they need a reader's attention.
 MEANINGS = {
@@ -15,7 +15,7 @@ MEANINGS = {
     "stalled": "The sampler is heading somewhere other than this limit: do not use it.",
     "unresolved": "The data cannot tell whether the limit is a good stand-in.",
     "converging": "The sampler is approaching its limit, but is not yet surely close enough.",
-    "converged": "The limit is a good stand-in for the sampler at small γ.",
+    "converged": "At small γ the limit is a good stand-in for the sampler, by the measure below.",
     "no limit": "The theorems give no limit here. The sampler's own figures still hold.",
 }
 _MOST_NOTES = 6
@@ -60,7 +60,8 @@ def _grouped(texts: xr.DataArray, chosen: xr.DataArray) -> Notes:
 
 
 def verdicts(dataset: xr.Dataset) -> list[Verdict]:
-    if "verdict" not in dataset:
+    """A sweep of the limit alone has nothing to judge."""
+    if "verdict" not in dataset or "regret_mean" not in dataset:
         return []
     return [
         Verdict(name, meaning, int(chosen.sum()), _grouped(dataset["verdict_note"], chosen))
@@ -91,8 +92,8 @@ def progress(dataset: xr.Dataset) -> str:
 
 
 def regret_range(dataset: xr.Dataset) -> str:
-    prefix = "" if "regret_mean" in dataset else "limit_"
-    mean, se = (last(dataset)[f"{prefix}regret_{part}"] for part in ("mean", "se"))
+    end = last(in_front(dataset))
+    mean, se = end["regret_mean"], end["regret_se"]
     if not mean.notnull().any():
         return ""
 
@@ -103,8 +104,7 @@ def regret_range(dataset: xr.Dataset) -> str:
 
     low, high = np.nanargmin(mean.values), np.nanargmax(mean.values)
     span = f"is {told(low)}" if low == high else f"runs from {told(low)} to {told(high)}"
-    whose = "limit's " if prefix else ""
-    return f"The {whose}mean final {regret_name(dataset)} {span}."
+    return f"The mean final {regret_name(dataset)} {span}."
 
 
 def warnings(dataset: xr.Dataset) -> Iterator[str]:

@@ -16,8 +16,8 @@ from matplotlib.figure import Figure
 
 from tsdiff.report import findings, plots
 from tsdiff.report.files import replacing
-from tsdiff.report.labels import axis_name, grid_of, is_fixed_gap, last, spec_of
-from tsdiff.report.plots.paths import bound_names
+from tsdiff.report.labels import axis_name, grid_of, in_front, is_fixed_gap, last, spec_of
+from tsdiff.report.plots.paths import has_upper_bounds
 from tsdiff.report.plots.sheet import MOST_LINES, has
 from tsdiff.report.tables import tables
 
@@ -84,27 +84,22 @@ def _figures(dataset: xr.Dataset) -> Iterator[tuple[str, str, Figure]]:
             "of 1 means that halving γ halves the bias.",
             plots.bias(dataset),
         )
-    finest = _at_smallest_gamma(dataset)
-    variable = "regret_mean" if "regret_mean" in dataset else "limit_regret_mean"
-    lengths = sorted(finest.sizes[dim] for dim in grid_of(finest[variable]))
+    finest = _at_smallest_gamma(in_front(dataset))
+    lengths = sorted(finest.sizes[dim] for dim in grid_of(finest["regret_mean"]))
     if lengths and lengths[-1] > 1:
         dense = len(lengths) > 1 and lengths[-2] > MOST_LINES
+        across = plots.heatmap if dense else plots.landscape
         yield (
             "Regret across the grid",
             "The mean at the end of the experiment" + ("." if dense else ", with 95% intervals."),
-            (plots.heatmap if dense else plots.landscape)(finest, variable),
+            across(finest),
         )
-    yield (
-        "Regret over time",
-        "The line is a typical run, and the band shows how much runs differ.",
-        plots.regret(finest, bounds=False),
-    )
-    if bound_names(finest):
-        yield (
-            "Regret against its bounds",
-            "The bounds are on the mean. Both axes are logarithmic.",
-            plots.regret(finest),
-        )
+        if "wald_rejection" in finest:
+            yield (
+                "The Wald test across the grid",
+                "With equal arms a valid test rejects 5% of the time. Otherwise this is its power.",
+                across(finest, "wald_rejection"),
+            )
     yield (
         "Distribution of the final regret",
         "Drawn through the stored quantiles. Lines that agree hide each other.",
@@ -115,7 +110,20 @@ def _figures(dataset: xr.Dataset) -> Iterator[tuple[str, str, Figure]]:
         "Points off the diagonal show where the two laws differ. The ends are the tails.",
         plots.qq(dataset),
     )
-    yield ("Occupation", "How the pulls are shared among the arms.", plots.occupation(finest))
+    if dataset.sizes.get("time", 1) > 1:
+        yield from _over_time(finest)
+
+
+def _over_time(dataset: xr.Dataset) -> Iterator[tuple[str, str, Figure]]:
+    bounded = has_upper_bounds(dataset)
+    yield (
+        "Regret over time",
+        "The line is a typical run, and the band shows how much runs differ.",
+        plots.regret(dataset, bounds=not bounded),
+    )
+    if bounded:
+        yield ("Regret against its bounds", "The bounds are on the mean.", plots.regret(dataset))
+    yield ("Occupation", "How the pulls are shared among the arms.", plots.occupation(dataset))
 
 
 def _at_smallest_gamma(dataset: xr.Dataset) -> xr.Dataset:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import textwrap
 from collections.abc import Mapping
 from typing import Any
@@ -10,10 +11,12 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-WITHIN_CELL = ("time", "arm", "probability")
+WITHIN_CELL = ("time", "arm", "probability", "replicate")
 SYMBOLS = {"gamma": "γ", "delta": "Δ", "alpha": "α"}
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-_LONGEST_LABEL = 36
+_LONGEST_LABEL = 42
+# The label that a list of numbers has in the store.
+_LIST = re.compile(r"[-+.\de]+(,[-+.\de]+)+")
 
 
 def grid_of(values: xr.DataArray) -> list[str]:
@@ -23,6 +26,14 @@ def grid_of(values: xr.DataArray) -> list[str]:
 
 def last(dataset: xr.Dataset) -> xr.Dataset:
     return dataset.isel(time=-1, missing_dims="ignore")
+
+
+def in_front(dataset: xr.Dataset) -> xr.Dataset:
+    """A sweep with no sampler has its limit's figures where the sampler's would be."""
+    if "regret_mean" in dataset:
+        return dataset
+    names = [str(name) for name in dataset if re.match("limit_(regret|occupation)_", str(name))]
+    return dataset.rename({name: name.removeprefix("limit_") for name in names})
 
 
 def broadcast(variable: xr.Variable, sizes: Mapping[Any, int]) -> NDArray[Any]:
@@ -41,12 +52,15 @@ def is_fixed_gap(dataset: xr.Dataset) -> bool:
 
 
 def regret_name(dataset: xr.Dataset) -> str:
-    return "regret" if is_fixed_gap(dataset) else "√γ · regret"
+    if is_fixed_gap(dataset):
+        return "regret"
+    has_rounds = "round" in dataset.variables or "gamma" in dataset.coords
+    return "√γ · regret" if has_rounds else "regret of the limit"
 
 
 def variable_name(dataset: xr.Dataset, name: str) -> str:
     regret = regret_name(dataset)
-    ours = {"regret_mean": f"mean {regret}", "limit_regret_mean": f"the limit's mean {regret}"}
+    ours = {"regret_mean": f"mean {regret}", "limit_regret_mean": "mean regret of the limit"}
     return ours.get(name) or textwrap.fill(dataset[name].attrs.get("long_name", name), 34)
 
 
@@ -56,6 +70,8 @@ def axis_name(dim: str) -> str:
 
 def value_label(dim: str, value: Any) -> str:
     if isinstance(value, str):
+        if _LIST.fullmatch(value):
+            value = f"[{value.replace(',', ', ')}]"
         return value if len(value) <= _LONGEST_LABEL else value[: _LONGEST_LABEL - 1] + "…"
     if dim == "gamma" and 0 < value < 1 and math.log2(value).is_integer():
         return "2" + str(int(math.log2(value))).translate(_SUPERSCRIPTS)

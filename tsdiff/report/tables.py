@@ -56,7 +56,7 @@ def _worst_cases(dataset: xr.Dataset) -> Table:
 
 def _measured(title: str, about: str, dataset: xr.Dataset, titles: Mapping[str, str]) -> Table:
     """A row for each place where the first variable has a value."""
-    first = dataset[next(iter(titles))]
+    first = dataset[next(iter(titles))].transpose(..., "gamma", missing_dims="ignore")
     found = np.flatnonzero(first.notnull().values)
     shown = found[:MOST_ROWS]
 

@@ -36,8 +36,8 @@ def bias(dataset: xr.Dataset, *, hue: str | None = None) -> Figure:
             axes.yaxis.set_minor_formatter(NullFormatter())
         if axes.get_legend_handles_labels()[0]:
             axes.legend(
-                fontsize=SMALL - 1, labelcolor="linecolor", handlelength=0, handletextpad=0,
-                labelspacing=0.2, borderpad=0.2, edgecolor="none",
+                loc="lower right", fontsize=SMALL - 1, labelcolor="linecolor", handlelength=0,
+                handletextpad=0, labelspacing=0.2, borderpad=0.2, edgecolor="none",
             )  # fmt: skip
     return sheet.finish("γ", "|bias| of the mean √γ · regret")
 

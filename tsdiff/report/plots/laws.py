@@ -3,33 +3,33 @@
 import xarray as xr
 from matplotlib.figure import Figure
 
-from tsdiff.report.labels import last, regret_name
+from tsdiff.report.labels import in_front, last, regret_name
 from tsdiff.report.plots.sheet import INK, Sheet, Style, along, blank, has, limit_lines
 
 
 def distribution(dataset: xr.Dataset, *, hue: str | None = None) -> Figure:
     """The distribution function of the final regret, through its stored quantiles."""
-    end = along(last(dataset), "probability")
-    name = "regret_quantile" if has(end, "regret_quantile") else "limit_regret_quantile"
-    if not has(end, name):
+    end = along(last(in_front(dataset)), "probability")
+    if not has(end, "regret_quantile"):
         return blank("No distribution to draw: it needs the quantiles of a finished cell.")
-    sheet = Sheet(end, name, ["probability"], hue, prefer=("gamma", "alpha", "policy"))
+    sheet = Sheet(end, "regret_quantile", ["probability"], hue, prefer=("gamma", "alpha", "policy"))
     probability = end["probability"].values
     for axes, lines in sheet:
         for cell, color in lines:
-            axes.plot(cell[name].values, probability, color=color, linewidth=1.4)
-        if name == "regret_quantile":
-            for quantiles, style in limit_lines(sheet, lines, "limit_regret_quantile"):
-                axes.plot(quantiles, probability, **style)
+            axes.plot(cell["regret_quantile"].values, probability, color=color, linewidth=1.4)
+        for quantiles, style in limit_lines(sheet, lines, "limit_regret_quantile"):
+            axes.plot(quantiles, probability, **style)
         axes.set_ylim(0, 1)
-    return sheet.finish(f"final {regret_name(dataset)}", "probability of no more")
+    return sheet.finish(f"final {regret_name(dataset)}", "cumulative probability")
 
 
 def qq(dataset: xr.Dataset, *, hue: str | None = None) -> Figure:
     """Quantiles of the final regret against the limit's. Equal laws lie on the diagonal."""
     end = along(last(dataset), "probability")
     if has(end, "regret_quantile") and has(end, "limit_regret_quantile"):
-        end["paired"] = end["regret_quantile"].where(end["limit_regret_quantile"].notnull())
+        end = end.assign(
+            paired=end["regret_quantile"].where(end["limit_regret_quantile"].notnull())
+        )
     if not has(end, "paired"):
         return blank("No Q–Q plot to draw: it needs a finished cell that has a limit.")
     sheet = Sheet(end, "paired", ["probability"], hue, prefer=("gamma", "alpha", "policy"))

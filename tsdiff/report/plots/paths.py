@@ -6,24 +6,39 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from tsdiff.analysis.bounds import BOUNDS
-from tsdiff.report.labels import is_fixed_gap, regret_name
-from tsdiff.report.plots.sheet import Line, Sheet, Style, along, blank, has, limit_lines
+from tsdiff.report.labels import in_front, is_fixed_gap, regret_name
+from tsdiff.report.plots.sheet import (
+    COLORS,
+    INK,
+    Line,
+    Sheet,
+    Style,
+    along,
+    blank,
+    has,
+    limit_lines,
+)
 
 _CLOCKS = {"round": "round", "time": "fraction of the experiment"}
 _BAND = [0.1, 0.5, 0.9]
-_BOUND_DASHES = ((0, (6, 2)), (0, (5, 1.5, 1, 1.5)), (0, (2.5, 1.5)), (0, (1, 1.5)))
+_AGAINST_BOUNDS = {
+    "bound_4_1": ((0, (6, 2)), COLORS[1]),
+    "bound_4_2": ((0, (5, 1.5, 1, 1.5)), COLORS[2]),
+    "bound_4_3": ((0, (2.5, 1.5)), COLORS[3]),
+    "lai_robbins": ((0, (6, 1.5, 1, 1.5, 1, 1.5)), COLORS[4]),
+    "regret_mean": (":", INK),
+}
 
 
 def regret(dataset: xr.Dataset, *, hue: str | None = None, bounds: bool = True) -> Figure:
     """The median regret over time, in its 10–90% band, beside the limit's median.
 
-    Without quantiles it is the mean, in a band of one standard deviation. Bounds on the mean
-    are far above it, so where they are drawn the axes are logarithmic.
+    Without quantiles it is the mean, in a band of one standard deviation. Upper bounds are far
+    above it, so where they are drawn each cell has a panel with logarithmic axes.
     """
+    dataset = along(in_front(dataset), "time")
     if not has(dataset, "regret_mean"):
         return blank("No regret to draw: no cell has finished.")
-    dataset = along(dataset, "time")
     banded = has(dataset, "regret_quantile") and np.isin(_BAND, dataset["probability"]).all()
     if banded:
         dataset = dataset.sel(probability=_BAND)
@@ -31,9 +46,9 @@ def regret(dataset: xr.Dataset, *, hue: str | None = None, bounds: bool = True) 
             dataset["limit"] = dataset["limit_regret_quantile"].sel(probability=0.5, drop=True)
     elif "limit_regret_mean" in dataset:
         dataset = dataset.assign(limit=dataset["limit_regret_mean"])
-    limits = bound_names(dataset) if bounds else []
+    logarithmic = bounds and has_upper_bounds(dataset)
     clock = _clock_of(dataset)
-    sheet = Sheet(dataset, "regret_mean", ["time"], hue)
+    sheet = Sheet(dataset, "regret_mean", ["time"], hue, colored=not logarithmic)
     for axes, lines in sheet:
         for line in lines:
             if banded:
@@ -41,12 +56,15 @@ def regret(dataset: xr.Dataset, *, hue: str | None = None, bounds: bool = True) 
             else:
                 band = _one_deviation(line.cell["regret_mean"], line.cell["regret_std"])
             _draw_band(axes, line, clock, band)
-            _draw_bounds(sheet, axes, line, clock, limits)
+            if logarithmic:
+                _draw_bounds(sheet, axes, line, clock)
         for values, style in limit_lines(sheet, lines, "limit"):
             axes.plot(dataset["time"].values, values, **style)
-        if limits:
+        if logarithmic and any((cell["regret_mean"] > 0).any() for cell, _ in lines):
             axes.set(xscale="log", yscale="log")
         else:
+            if bounds and not logarithmic:
+                _draw_lai_robbins(sheet, axes, lines)
             axes.set_xlim(left=0)
             axes.set_ylim(bottom=0)
     summary = "median and 10–90%" if banded else "mean ± deviation"
@@ -55,9 +73,9 @@ def regret(dataset: xr.Dataset, *, hue: str | None = None, bounds: bool = True) 
 
 def occupation(dataset: xr.Dataset) -> Figure:
     """Each arm's share of the pulls so far: the mean, in a band of one standard deviation."""
+    dataset = along(in_front(dataset), "time")
     if not has(dataset, "occupation_mean") or "arm" not in dataset.dims:
         return blank("No occupation to draw: it needs every arm of a finished cell.")
-    dataset = along(dataset, "time")
     clock = _clock_of(dataset)
     sheet = Sheet(dataset, "occupation_mean", ["time"], hue="arm")
     for axes, lines in sheet:
@@ -74,8 +92,8 @@ def occupation(dataset: xr.Dataset) -> Figure:
     return sheet.finish(_CLOCKS[clock], "share of the pulls so far\n(mean ± deviation)")
 
 
-def bound_names(dataset: xr.Dataset) -> list[str]:
-    return [name for name in BOUNDS if has(dataset, name) and "time" in dataset[name].dims]
+def has_upper_bounds(dataset: xr.Dataset) -> bool:
+    return any(has(dataset, name) for name in _AGAINST_BOUNDS if name.startswith("bound"))
 
 
 def _clock_of(dataset: xr.Dataset) -> str:
@@ -102,10 +120,27 @@ def _draw_band(axes: Axes, line: Line, clock: str, band: NDArray[np.float64]) ->
     axes.plot(x, middle, color=line.color, linewidth=1.6, marker=marker, gid="middle")
 
 
-def _draw_bounds(sheet: Sheet, axes: Axes, line: Line, clock: str, names: list[str]) -> None:
-    for name, dashes in zip(names, _BOUND_DASHES, strict=False):
+def _draw_bounds(sheet: Sheet, axes: Axes, line: Line, clock: str) -> None:
+    for name, (dashes, color) in _AGAINST_BOUNDS.items():
         if has(line.cell, name):
-            style: Style = {"linestyle": dashes, "linewidth": 1.1}
-            bound = line.cell[name].where(line.cell[name] > 0).values
-            axes.plot(line.cell[clock].values, bound, color=line.color, gid=name, **style)
+            style: Style = {
+                "linestyle": dashes,
+                "linewidth": 1.2,
+                "color": INK if sheet.hue else color,
+            }
             sheet.key(line.cell[name].attrs.get("long_name", name), **style)
+            style["color"] = line.color if sheet.hue else color
+            positive = line.cell[name].where(line.cell[name] > 0).values
+            axes.plot(line.cell[clock].values, positive, gid=name, **style)
+
+
+def _draw_lai_robbins(sheet: Sheet, axes: Axes, lines: list[Line]) -> None:
+    """A small gap puts the curve far above any regret, so it does not get to set the scale."""
+    top = axes.get_ylim()[1]
+    style: Style = {"linestyle": _AGAINST_BOUNDS["lai_robbins"][0], "linewidth": 1}
+    for cell, _ in lines:
+        if has(cell, "lai_robbins"):
+            rounds, curve = cell["round"].values, cell["lai_robbins"].values
+            axes.plot(rounds, curve, color=INK, gid="lai_robbins", **style)
+            sheet.key(cell["lai_robbins"].attrs.get("long_name", "Lai–Robbins curve"), **style)
+    axes.set_ylim(top=min(axes.get_ylim()[1], 2 * top))

@@ -11,8 +11,9 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 from numpy.typing import NDArray
 
 from tsdiff.errors import InputError
-from tsdiff.report.labels import axis_name, grid_of, last, value_label, variable_name
+from tsdiff.report.labels import axis_name, grid_of, in_front, last, value_label, variable_name
 from tsdiff.report.plots.sheet import (
+    MOST_LINES,
     SMALL,
     Z95,
     Sheet,
@@ -110,11 +111,17 @@ def heatmap(
 
 
 def main_axes(values: xr.DataArray) -> list[str]:
-    """The grid's axes, the most telling first: those that vary; Δ, then the longest; γ last."""
+    """The grid's axes, the best for x first: one too long for colours, Δ, the longest, and γ."""
     sizes = values.sizes
     return sorted(
         grid_of(values),
-        key=lambda dim: (sizes[dim] == 1, dim == "gamma", dim != "delta", -sizes[dim]),
+        key=lambda dim: (
+            sizes[dim] == 1,
+            dim == "gamma",
+            sizes[dim] <= MOST_LINES,
+            dim != "delta",
+            -sizes[dim],
+        ),
     )
 
 
@@ -126,6 +133,7 @@ def log_axis(axes: Axes, dim: str) -> None:
 
 
 def _at_the_end(dataset: xr.Dataset, variable: str) -> xr.Dataset:
+    dataset = dataset if variable in dataset else in_front(dataset)
     if variable not in dataset or not np.issubdtype(dataset[variable].dtype, np.number):
         raise InputError(
             f"The dataset has no numeric variable {variable!r}: see dataset.data_vars."

@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
@@ -17,7 +18,10 @@ from tsdiff.errors import InputError
 from tsdiff.report.labels import axis_name, cell_label
 
 MOST_PANELS = 12
+# Of more panels than that, a sample is shown.
+SAMPLE_PANELS = 6
 MOST_LINES = 8
+_MOST_COLUMNS = 4
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#7F7F7F", "#882255")
 INK = "#222222"
@@ -67,14 +71,15 @@ def spread(indices: NDArray[np.intp], most: int) -> NDArray[np.intp]:
     return np.take(indices, places.round().astype(int))
 
 
-def _palette(values: NDArray[Any], ordered: bool) -> Sequence[Any]:
-    if ordered and len(values) > 3 and values.dtype.kind in "fiu":
+def _palette(dim: str, values: NDArray[Any]) -> Sequence[Any]:
+    """Shades for a long run of numbers, and distinct colours for the rest."""
+    if dim != "arm" and values.dtype.kind in "fiu" and len(values) > (2 if dim == "gamma" else 5):
         return list(colormaps["viridis"](np.linspace(0.85, 0, len(values))))
     return COLORS
 
 
 def _columns(panels: int, sizes: Sequence[int]) -> int:
-    if len(sizes) > 1 and panels == math.prod(sizes) and sizes[-1] <= 4:
+    if len(sizes) > 1 and panels == math.prod(sizes) and sizes[-1] <= _MOST_COLUMNS:
         return sizes[-1]
     return {1: 1, 2: 2, 4: 2, 7: 4, 8: 4}.get(panels, 3)
 
@@ -106,20 +111,25 @@ class Sheet:
         self.hue = hue
         self._dataset = dataset.isel({dim: 0 for dim in free if dim not in (*varying, hue)})
         present = present.squeeze([dim for dim in free if dim not in (*varying, hue)])
-        # The longest axis runs across the page.
-        self._facets = sorted((dim for dim in varying if dim != hue), key=present.sizes.__getitem__)
+        # The longest axis that fits runs across the page.
+        self._facets = sorted(
+            (dim for dim in varying if dim != hue),
+            key=lambda dim: (present.sizes[dim] <= _MOST_COLUMNS, present.sizes[dim]),
+        )
         self._sizes = [present.sizes[dim] for dim in self._facets]
         table = present.transpose(*self._facets, ...).values.reshape(math.prod(self._sizes), -1)
 
         self._notes: list[str] = []
         self._keys: list[tuple[Line2D, str]] = []
         self._hues = self._thin(table.any(axis=0), MOST_LINES, f"values of {axis_name(str(hue))}")
-        self._panels = self._thin(table[:, self._hues].any(axis=1), MOST_PANELS, "panels")
+        filled = table[:, self._hues].any(axis=1)
+        most = MOST_PANELS if filled.sum() <= MOST_PANELS else SAMPLE_PANELS
+        self._panels = self._thin(filled, most, "panels")
         self._drawn = table[np.ix_(self._panels, self._hues)]
         self._colors: Sequence[Any] = COLORS
         if hue is not None:
             shown = dataset[hue].values[self._hues]
-            self._colors = _palette(shown, ordered=hue != "arm")
+            self._colors = _palette(hue, shown)
             for value, color in zip(shown, self._colors, strict=False):
                 self.key(cell_label({hue: value}), color=color, linewidth=2.5)
 
@@ -179,13 +189,17 @@ class Sheet:
 
     def _add_legend(self) -> None:
         handles, labels = zip(*self._keys, strict=True)
-        inches_each = 0.6 + 0.062 * max(map(len, labels))
-        rows = math.ceil(len(labels) / max(1, self.figure.get_figwidth() // inches_each))
+        inches = 0.58 + 0.062 * np.array([len(label) for label in labels])
+        for rows in range(1, len(labels) + 1):
+            columns = np.array_split(inches, math.ceil(len(labels) / rows))
+            if sum(map(max, columns)) < self.figure.get_figwidth():
+                break
+        self.figure.set_figheight(self.figure.get_figheight() + 0.17 * (rows - 1))
         self.figure.legend(
             handles,
             [literal(label) for label in labels],
             loc="outside lower center",
-            ncols=math.ceil(len(labels) / rows),
+            ncols=len(columns),
             frameon=False,
             fontsize=SMALL,
             columnspacing=1.4,
@@ -203,7 +217,9 @@ class Sheet:
             del fixed["time"]
         parts = [cell_label(fixed)] if fixed else []
         if self._notes:
-            parts.append(f"Showing {' and '.join(self._notes)}: choose others with .sel()")
+            parts.append(
+                f"Showing {' and '.join(self._notes)}: choose others with .sel() in Python"
+            )
         if parts:
             width = int(13 * self.figure.get_figwidth())
             heading = "\n".join(textwrap.fill(part, width) for part in parts)
@@ -220,4 +236,5 @@ def limit_lines(
         limits = [(limits[0][0], INK)]
     for values, color in limits:
         sheet.key("limit", **style)
-        yield values, style | {"color": color}
+        # Darker than its sampler, so that it shows where the two agree.
+        yield values, style | {"color": 0.45 * np.array(to_rgb(color))}
