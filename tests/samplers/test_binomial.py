@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -66,7 +66,6 @@ def test_each_lane_has_its_own_law_and_stream():
         assert np.array_equal(mixed[:, lane::4], draw(trials[lane], 3, 10)[:, lane::4])
 
 
-@settings(max_examples=100, deadline=None)
 @given(st.integers(0, 10**9), st.integers(0, 10**9), st.integers(0, 10**9))
 def test_draws_are_possible(trials, favourable, others):
     possible = favourable + others

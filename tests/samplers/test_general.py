@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -50,6 +50,7 @@ CASES = {
     "much data": ({"prior": "logistic"}, 10**8, 0.7),
     "much data, far": ({"rewards": "poisson", **normal(0, 0.01)}, 10**8, 10.0),
     "much data, bernoulli": ({"rewards": "bernoulli", **normal(0, 0.01)}, 10**8, 0.5),
+    "much data, large counts": ({"rewards": "poisson", "prior_scale": 1e4}, 10**8, 9999.0),
     "two modes": ({"prior_scale": 0.01}, 1, 4.0),
     "two modes, far apart": ({"prior_scale": 1e-6, "assumed_sigma": 150}, 1, 1000.0),
     "two modes, exponential": ({"rewards": "exponential", **normal(30, 3)}, 15, 0.5),
@@ -111,7 +112,6 @@ def posteriors(draw):
     return {"rewards": rewards, "alpha": draw(powers(-2, 0.5)), **prior}, pulls, mean
 
 
-@settings(max_examples=40, deadline=None, derandomize=True)
 @given(posteriors())
 def test_any_posterior_is_drawn_exactly(posterior):
     assert_exact(*posterior, draws=16)
@@ -151,7 +151,6 @@ def _highest(table, ends, out):
     rows_of(out)[0] = highest_between(table, rows_of(ends)[0], rows_of(ends)[1])
 
 
-@settings(deadline=None)
 @given(st.lists(st.floats(0.01, 100), min_size=2, max_size=70))
 def test_a_table_knows_its_highest_point_in_any_cell(density):
     points = np.arange(len(density))

@@ -9,6 +9,7 @@ from tsdiff.kernels.lanes import (
     Lanes,
     any_lane,
     bits_of,
+    doubles,
     every_lane,
     floats,
     fma,
@@ -92,11 +93,11 @@ def gamma(stream: Stream, shape: Lanes) -> Lanes:
     return d * root * root * root
 
 
-@inline
+@outlined
 def gamma_where(stream: Stream, shape: Lanes, active: Lanes) -> Lanes:
-    """Like `gamma`, in the active lanes only."""
+    """Like `gamma`, in the active lanes only, and from float64 to float64."""
     d = shape - 1 / 3
-    root = 1.0 + _retry(stream, d, (1 / 3) / sqrt(d), floats(0.0), active)
+    root = 1.0 + doubles(_retry(stream, floats(d), (1 / 3) / sqrt(floats(d)), floats(0.0), active))
     return d * root * root * root
 
 

@@ -13,6 +13,7 @@ from tsdiff.kernels.elementary import exp, log
 from tsdiff.kernels.lanes import (
     Lanes,
     Memory,
+    doubles,
     every_lane,
     floats,
     fma,
@@ -22,7 +23,7 @@ from tsdiff.kernels.lanes import (
     sqrt,
     where,
 )
-from tsdiff.kernels.policies import Policy, score, singles
+from tsdiff.kernels.policies import Policy, score
 from tsdiff.kernels.posterior import LEAST_WEIGHT, MOST_WEIGHT
 from tsdiff.kernels.rewards import Rewards
 from tsdiff.kernels.streams import Stream
@@ -39,7 +40,7 @@ class MixtureRule(NamedTuple):
     # [arm, component, term] and [arm, term].
     components: Memory
     arms: Memory
-    # A row for each component.
+    # A row for each component, in float64: distant ones have huge log evidence.
     evidence: Memory
     # Means are measured from where the leading posterior is expected to end.
     origin: float
@@ -63,12 +64,12 @@ def build(experiment: Experiment, rewards: Rewards) -> Policy:
 
     terms = np.broadcast_arrays(log_chances, weight, means - origin, (pivot - means) / spread)
     rule = MixtureRule(
-        singles(np.stack(terms, axis=-1)),
-        singles(np.hstack([pivot - origin, spread, 1 / spread])),
-        scratch(len(means)),
+        np.stack(terms, axis=-1),
+        np.hstack([pivot - origin, spread, 1 / spread]),
+        scratch(len(means), np.float64),
         origin,
     )
-    return Policy(rule, cost=settings.arms * (0.4 + 0.35 * len(means)))
+    return Policy(rule, cost=settings.arms * (0.4 + 0.5 * len(means)))
 
 
 @inline
@@ -77,18 +78,19 @@ def _component(
 ) -> tuple[Lanes, Lanes]:
     """The weight and mean of a component, drawn with its posterior chance."""
     terms, evidence, count = rule.components, rows_of(rule.evidence), rule.components.shape[1]
-    noise, most = total * rule.arms[arm, _SHARPNESS] / maximum(pulls, 1.0), floats(-np.inf)
+    n, most = doubles(pulls), doubles(-np.inf)
+    noise = doubles(total / maximum(pulls, 1.0)) * rule.arms[arm, _SHARPNESS]
     for j in range(count):
         # x̄ ~ N(mean, spread²/(n·kept)), where `kept` is the prior's share of the posterior.
-        kept = terms[arm, j, _WEIGHT] / (pulls + terms[arm, j, _WEIGHT])
+        kept = terms[arm, j, _WEIGHT] / (n + terms[arm, j, _WEIGHT])
         distance = noise + terms[arm, j, _DISTANCE]
-        fit = log(kept) - pulls * kept * distance * distance
+        fit = doubles(log(floats(kept))) - n * kept * distance * distance
         evidence[j] = fma(fit, 0.5, terms[arm, j, _LOG_CHANCE])
         most = maximum(evidence[j], most)
-    reached = floats(0.0)
+    reached = doubles(0.0)
     for j in range(count):
-        reached = evidence[j] = reached + exp(evidence[j] - most)
-    target = reached * uniform(stream, every_lane())
+        reached = evidence[j] = reached + doubles(exp(floats(evidence[j] - most)))
+    target = reached * doubles(uniform(stream, every_lane()))
     weight, mean = floats(terms[arm, 0, _WEIGHT]), floats(terms[arm, 0, _MEAN])
     for j in range(1, count):
         beyond = target > evidence[j - 1]

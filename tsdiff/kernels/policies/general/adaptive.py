@@ -157,7 +157,7 @@ def draw_adaptively(posterior: Posterior, room: Workspace, stream: Stream, activ
 
         # The last digits of the log density, or of θ, must not be what decided.
         size = abs(height) + abs(theta) * (1.0 + abs(rise)) / (right - left)
-        if any_lane(accepted & (size > 10 * MAX_LOG_DENSITY)):
+        if any_lane(accepted & (size > MAX_LOG_DENSITY)):
             break
         drawn, active = where(accepted, theta, drawn), active & ~accepted
         if not any_lane(active):

@@ -131,11 +131,6 @@ def can_propose(family: MeanLikelihood, evidence: Evidence) -> Lanes:
     return evidence.weight > 0.0
 
 
-@outlined
-def _gamma(stream: Stream, shape: Lanes, active: Lanes) -> Lanes:
-    return doubles(gamma_where(stream, floats(shape), active))
-
-
 @inline
 def propose(family: MeanLikelihood, stream: Stream, evidence: Evidence, active: Lanes) -> Lanes:
     """A draw from the density that is proportional to the likelihood."""
@@ -143,10 +138,10 @@ def propose(family: MeanLikelihood, stream: Stream, evidence: Evidence, active: 
     if family.kind == Kind.GAUSSIAN:
         return mean + doubles(normal_pair(stream, active)[0] / sqrt(floats(weight)))
     if family.kind == Kind.EXPONENTIAL:
-        return weight * mean / _gamma(stream, weight - 1.0, active)
-    counted, r = _gamma(stream, fma(weight, mean, 1.0), active), family.size
+        return weight * mean / gamma_where(stream, weight - 1.0, active)
+    counted, r = gamma_where(stream, fma(weight, mean, 1.0), active), family.size
     if family.kind == Kind.POISSON:
         return counted / weight
     if family.kind == Kind.BINOMIAL:
-        return -r * counted / (counted + _gamma(stream, fma(weight, -r - mean, 1.0), active))
-    return r * counted / _gamma(stream, fma(weight, r, -1.0), active)
+        return -r * counted / (counted + gamma_where(stream, fma(weight, -r - mean, 1.0), active))
+    return r * counted / gamma_where(stream, fma(weight, r, -1.0), active)
