@@ -1,7 +1,7 @@
 """A posterior of the mean by brute force, from SciPy's priors and the textbook divergences."""
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 from scipy.integrate import cumulative_trapezoid
 
 from tests.samplers.laws import plain_divergence
@@ -48,7 +48,7 @@ class Quadrature:
             logs = log_posterior(model, pulls, mean, self.grid)
             mass = cumulative_trapezoid(np.exp(logs - logs.max()), self.grid, initial=0)
             self.levels = mass / mass[-1]
-            grid = np.append(self.grid, self.ppf(np.linspace(0, 1, 4000)))
+            grid = np.append(self.grid, self.ppf(special.expit(np.linspace(-20, 20, 8000))))
 
     def cdf(self, theta):
         return np.interp(theta, self.grid, self.levels)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from tests.kernels.probes import compiled
-from tests.samplers.laws import assert_follows
+from tests.samplers.laws import LEVELS, assert_follows
 from tests.samplers.posteriors import after, means_from
 from tests.samplers.quadrature import Quadrature
 from tsdiff.errors import InputError
@@ -81,7 +81,7 @@ CASES = {
     "table, no data": (tabulated([-1, 0, 0.5, 2, 3], [1, 0.1, 3, 0.01, 2]), 0, 1.0),
     "table past the range": ({"rewards": "bernoulli", **tabulated([-1, 2], [5, 1])}, 2, 0.5),
     "data outside the table": (tabulated([1, 2], [1e-200, 1]), 10**6, 0.0),
-    "table with a spike": (tabulated([0, 1, 1 + 1e-6, 1 + 2e-6, 3], [1, 1, 1e6, 1, 1]), 1, 2.0),
+    "table with a spike": (tabulated([-1, 0, 1e-6, 2e-6, 2], [1, 1, 1e6, 1, 1]), 1, 1.0),
     "steep table": (tabulated(BELL, stats.norm.pdf(BELL)), 1, 60.0),
 }
 
@@ -90,6 +90,11 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_draws_follow_the_posterior(case, draws):
     assert_exact(*CASES[case], draws)
+
+
+def test_the_quadrature_gives_a_known_posterior():
+    law = Quadrature(general(0.0, **normal(50)), 1, 0.0)
+    np.testing.assert_allclose(stats.norm(25, 0.5**0.5).cdf(law.ppf(LEVELS)), LEVELS, rtol=1e-3)
 
 
 def powers(low, high):

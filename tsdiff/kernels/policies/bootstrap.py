@@ -66,7 +66,7 @@ def _values(experiment: Experiment, shared: NDArray[np.float64]) -> NDArray[np.f
     if settings.rewards == "sample":
         return np.asarray(means + (shared - np.mean(settings.outcomes or ())))
     if settings.rewards in ("rademacher", "markov"):
-        return means + np.outer(experiment.deviations, shared)
+        return np.asarray(means + np.outer(experiment.deviations, shared))
     return np.tile(shared, (settings.arms, 1))
 
 
