@@ -5,10 +5,15 @@ Deviations are 1 where the family leaves them free.
 
 import math
 
+import numba
 import numpy as np
 
 from tsdiff.model import Experiment
 from tsdiff.model.families import tilted
+
+
+# This draw allocates, which the loop, compiled without reference counts, may not do.
+_poisson = numba.njit(_nrt=True)(lambda rng, mean: rng.poisson(mean))
 
 
 def _student(experiment: Experiment):
@@ -24,7 +29,7 @@ def _binomial(experiment: Experiment):
 
 def _negative_binomial(experiment: Experiment):
     r = experiment.settings.successes
-    return lambda rng, arm, mean, last: float(rng.negative_binomial(r, r / (r + mean)))
+    return lambda rng, arm, mean, last: float(_poisson(rng, rng.gamma(r, mean / r)))
 
 
 def _categorical(experiment: Experiment):
@@ -79,7 +84,7 @@ FAMILIES = {
     "student-t": _student,
     "bernoulli": _fixed(lambda rng, arm, mean, last: 1.0 * (rng.random() < mean)),
     "binomial": _binomial,
-    "poisson": _fixed(lambda rng, arm, mean, last: float(rng.poisson(mean))),
+    "poisson": _fixed(lambda rng, arm, mean, last: float(_poisson(rng, mean))),
     "exponential": _fixed(lambda rng, arm, mean, last: mean * rng.standard_exponential()),
     "geometric": _fixed(lambda rng, arm, mean, last: rng.geometric(1 / (1 + mean)) - 1.0),
     "negative-binomial": _negative_binomial,
