@@ -1,6 +1,7 @@
 import json
 import math
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -151,3 +152,9 @@ def test_the_continuous_bootstrap_costs_more_than_in_proportion_to_its_rounds():
 @pytest.mark.parametrize("name", studies())
 def test_each_study_is_a_valid_spec(name):
     assert Plan(Spec.read(studies()[name])).seconds > 0
+
+
+def test_the_manual_names_every_key():
+    page = (Path(__file__).parents[2] / "docs" / "spec.md").read_text(encoding="utf-8")
+    keys = (Spec.model_fields | Model.model_fields).keys() - {"model", "grid", "limit"}
+    assert [key for key in keys if f"`{key}`" not in page] == []

@@ -2,15 +2,18 @@
 
 import os
 import threading
+from functools import cache
 from typing import TYPE_CHECKING, Literal
 
 from tsdiff.errors import InputError
-from tsdiff.pipeline.clusters import ClusterFile, connect
+from tsdiff.pipeline.clusters import ClusterFile, connected
 from tsdiff.pipeline.spec import Spec, SpecSource
 from tsdiff.pipeline.watcher import Unwatched, Watcher
 
 if TYPE_CHECKING:
     import xarray as xr
+
+    from tsdiff.pipeline.run import Run
 
 
 def sweep(
@@ -36,10 +39,16 @@ def sweep(
         return run_as_flow(
             spec, out, scheduler=scheduler, cluster=cluster, workers=workers, watcher=watcher
         )
-    from tsdiff.pipeline.run import Run
 
-    run = Run(spec, out)
-    with connect(scheduler=scheduler, cluster=cluster, workers=workers) as client:
+    @cache
+    def planned() -> "Run":
+        from tsdiff.pipeline.run import Run
+
+        return Run(spec, out)
+
+    # Local workers start up while this process imports xarray and plans.
+    with connected(settings, meanwhile=planned) as client:
+        run = planned()
         run.prepare()
         run.compute(client, watcher, threading.Event(), settings.patience)
     dataset = run.publish()

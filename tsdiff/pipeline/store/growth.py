@@ -13,7 +13,7 @@ from tsdiff.pipeline.spec import Spec
 from tsdiff.pipeline.store.manifest import Manifest
 from tsdiff.simulation.options import Options
 
-_MAY_CHANGE = ("replicates", "limit_replicates", "target_se", "tolerance")
+_MAY_CHANGE = ("replicates", "limit_replicates", "target_se", "tolerance", "r0")
 
 
 def _shown(value: Any) -> str:
