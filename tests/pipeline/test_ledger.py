@@ -46,3 +46,10 @@ def test_tasks_stay_short_and_all_cores_finish_together():
     assert max(block.seconds for block in ledger.queue) <= LONGEST_TASK
     assert len(ledger.queue) < 1000
     assert max(busy) < 1.005 * min(busy)
+
+
+def test_many_cores_get_few_enough_blocks_a_second():
+    cores, seconds = 2000, 200_000
+    ledger = ledger_for(seconds, cores)
+    ledger.tally(Work(Priced(1e-5), seconds * 10**5))
+    assert len(ledger.queue) / (seconds / cores) <= 400

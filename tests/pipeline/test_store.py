@@ -157,10 +157,11 @@ def test_a_newer_format_is_refused(store):
         load(store)
 
 
-def test_a_foreign_path_is_left_alone(tmp_path):
+def test_a_foreign_path_is_left_alone(finished, tmp_path):
     (tmp_path / "notes").mkdir()
     (tmp_path / "notes" / "thesis.tex").write_text("mine")
-    xr.Dataset({"a": 1}).to_zarr(tmp_path / "other.zarr", consolidated=False)
+    edited = xr.Dataset({"a": 1}, attrs=xr.open_zarr(finished).attrs)
+    edited.to_zarr(tmp_path / "other.zarr", consolidated=False)
     before = contents(tmp_path)
     for path in ("notes", "notes/thesis.tex", "other.zarr"):
         with pytest.raises(InputError, match="not a tsdiff store"):

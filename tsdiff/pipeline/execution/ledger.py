@@ -15,6 +15,8 @@ from tsdiff.simulation.statistics import Statistics
 # A task is long enough to hide Dask's cost, and short enough to lose or to wait for.
 SHORTEST_TASK = 0.05
 LONGEST_TASK = 4.0
+# The driver and the scheduler take milliseconds for a task, so many cores get longer ones.
+TASKS_A_SECOND = 200
 # Past this many, tasks grow longer instead, which bounds the files and the driver's memory.
 MOST_TASKS = 500_000
 
@@ -123,7 +125,8 @@ class Ledger:
     def _cut(self, job: Job, start: int, stop: int) -> Iterator[Block]:
         """Blocks shrink with the work that is left, so that all cores finish together."""
         while start < stop:
-            budget = min(max(self.uncut / (4 * self.cores), SHORTEST_TASK), self._longest)
+            share = min(self.uncut / (4 * self.cores), self._longest)
+            budget = max(share, SHORTEST_TASK, self.cores / TASKS_A_SECOND)
             largest = int(max(budget, 4 * job.overhead) / job.cost)
             # A block that is cut short is redone if the job grows, so it has to be small.
             is_small = stop - start < LEAF or job.cost * (stop - start) < SHORTEST_TASK

@@ -38,13 +38,15 @@ class Manifest(BaseModel):
             entries = location.entries() - {".DS_Store"}
             if not entries:
                 return None
-            manifest = cls._parse(location) if entries & {RECORD, ROOT} else None
+            # A dataset that a user saved has our attributes too, but no record.
+            if RECORD not in entries:
+                raise InputError(
+                    f"{location.name} holds something that is not a tsdiff store: give another "
+                    "path."
+                )
+            manifest = cls._parse(location)
         except StoreError as error:
             raise InputError(str(error)) from None
-        if manifest is None and RECORD not in entries:
-            raise InputError(
-                f"{location.name} holds something that is not a tsdiff store: give another path."
-            )
         if manifest and manifest.format_version != FORMAT_VERSION:
             raise InputError(
                 f"{location.name} has format {manifest.format_version}, and this tsdiff reads "
