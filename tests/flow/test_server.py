@@ -164,7 +164,8 @@ def test_cancel_stops_a_deployed_run(api, deploy):
     driver = [process for process in deploy.worker.family() if process not in before]
     assert driver
     api.set_state(run, "CANCELLING")
-    assert api.ending(run, 20) == "Cancelled"
+    eventually(lambda: "Flow run was cancelled" in deploy.worker.output, 10)
+    assert api.ending(run) == "Cancelled"
     eventually(lambda: not alive(driver), 10)
 
 

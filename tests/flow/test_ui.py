@@ -8,7 +8,15 @@ import pytest
 import xarray as xr
 from playwright.sync_api import expect, sync_playwright
 
-from tests.clusters.processes import TSDIFF, Running, environment, eventually, free_port, listening
+from tests.clusters.processes import (
+    TSDIFF,
+    Running,
+    alive,
+    environment,
+    eventually,
+    free_port,
+    listening,
+)
 from tests.flow.prefect_server import ENDLESS, Api
 
 pytestmark = pytest.mark.services
@@ -65,6 +73,7 @@ def test_a_sweep_from_the_form_to_its_plot(folder, served, page):
     page.get_by_role("spinbutton", name="replicates (Optional)", exact=True).fill("700")
     page.screenshot(path=folder / "form.png")
     page.get_by_role("button", name="Submit").click()
+    page.get_by_text("View run").wait_for()
     run = api.named("b-bold-study")
     assert api.ending(run, 240) == "Completed"
     (store,) = (folder / "results").glob("b-bold-study-*.zarr")
@@ -85,6 +94,25 @@ def test_a_sweep_from_the_form_to_its_plot(folder, served, page):
     page.screenshot(path=folder / "plot.png")
 
 
+def press_cancel(page, run):
+    page.goto(f"/runs/flow-run/{run['id']}")
+    page.get_by_role("button", name="Open menu").first.click()
+    page.get_by_role("menuitem", name="Cancel").click()
+    page.get_by_role("button", name="Cancel Flow Run").click()
+    page.get_by_text("Flow run cancelled").first.wait_for()
+
+
+def test_the_cancel_button_stops_a_command_that_knows_of_no_server(folder, served, page):
+    api, _ = served
+    command = (*TSDIFF, "run", "specs/endless.toml", "--out", "by-hand.zarr", "--workers", 1)
+    with Running(*command, folder=folder, env=environment(folder)) as job:
+        run = api.named("by-hand")
+        api.wait_until_computing(run)
+        press_cancel(page, run)
+        assert job.process.wait(30) == 1
+        assert (api.state(run), job.family()) == ("Cancelled", [])
+
+
 def test_the_cancel_button_and_ctrl_c_leave_nothing(served, page):
     api, serve = served
     study = api.get("/deployments/name/tsdiff-study/local")
@@ -92,13 +120,11 @@ def test_the_cancel_button_and_ctrl_c_leave_nothing(served, page):
     run = api.post(path, parameters={"name": "endless"})
     api.wait_until_computing(run)
     assert listening(serve.family()) == {"127.0.0.1"}
-    page.goto(f"/runs/flow-run/{run['id']}")
-    page.get_by_role("button", name="Cancel").first.click()
-    page.get_by_role("alertdialog").or_(page.get_by_role("dialog")).get_by_role(
-        "button", name="Confirm"
-    ).click()
-    assert api.ending(run, 30) == "Cancelled"
-    eventually(lambda: len(serve.family()) == 2, 15)
+    (nursery,) = [p for p in serve.family() if p.children() and "nursery" in p.cmdline()[-1]]
+    at_work = [nursery.parent(), nursery, *nursery.children()]
+    press_cancel(page, run)
+    assert api.ending(run, 45) == "Cancelled"
+    eventually(lambda: not alive(at_work), 15)
 
     api.wait_until_computing(api.post(path, parameters={"name": "endless"}))
     serve.signal_group(signal.SIGINT)

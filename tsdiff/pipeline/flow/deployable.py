@@ -48,7 +48,8 @@ def store_name(study: str, chosen: str) -> str:
 def _run(spec: Spec, name: str) -> Any:
     results = os.environ.get("TSDIFF_RESULTS") or "results"
     cluster = ClusterFile.choose(cluster=os.environ.get("TSDIFF_CLUSTER") or None)
-    return Stages(Run(spec, f"{results.rstrip('/')}/{name}.zarr"), cluster).perform(Unwatched())
+    run = Run(spec, f"{results.rstrip('/')}/{name}.zarr")
+    return Stages(run, cluster).perform(Unwatched(), has_worker=True)
 
 
 def _name_of_sweep() -> str:

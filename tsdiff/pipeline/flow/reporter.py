@@ -22,9 +22,9 @@ LAST_UPDATE_SECONDS = 10.0
 
 
 class Reporter:
-    """A Watcher that passes everything on to another, and sets `stop` on the UI's Cancel."""
+    """A Watcher that passes everything on to another, and sets `stop`, if given, on Cancel."""
 
-    def __init__(self, watcher: Watcher, stop: threading.Event) -> None:
+    def __init__(self, watcher: Watcher, stop: threading.Event | None) -> None:
         context = FlowRunContext.get()
         assert context
         assert context.flow_run
@@ -74,8 +74,7 @@ class Reporter:
                 self._send(client, updates=True)
 
     def _heed_cancel(self, client: SyncPrefectClient) -> None:
-        # A deployment's run gets a signal from its worker. Nobody tells any other run.
-        if self._flow_run.deployment_id is None:
+        if self._stop:
             state = client.read_flow_run(self._flow_run.id).state
             if state and (state.is_cancelling() or state.is_cancelled()):
                 self._stop.set()

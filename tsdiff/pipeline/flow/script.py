@@ -9,6 +9,7 @@ import json
 import sys
 import threading
 from concurrent.futures import Future, wait
+from contextlib import suppress
 from pathlib import PurePath
 from typing import Any, Self
 
@@ -69,6 +70,7 @@ class _Recording:
 
     def _record(self) -> None:
         from prefect import flow
+        from prefect.flow_engine import run_flow
         from prefect.states import Cancelled
 
         run = self.stages.run
@@ -85,16 +87,40 @@ class _Recording:
             if not self._began.set_running_or_notify_cancel():
                 return Cancelled(message="The sweep went ahead unrecorded, or was interrupted.")
             self._began.set_result(None)
-            return self.stages.perform(self._watcher)
+            return self.stages.perform(self._watcher, has_worker=False)
 
         try:
-            recorded(_abridged(run.spec), run.location.name, return_state=True)
+            parameters = {"spec": _abridged(run.spec), "store": run.location.name}
+            flow_run = _cancellable_run(recorded, parameters)
+            run_flow(recorded, flow_run, parameters, return_type="state")
             self._recorded.set_result(None)
         except BaseException as error:
             self._recorded.set_exception(error)
         finally:
             if not self.stages.outcome.done():
                 self.stages.outcome.set_exception(SweepError("Prefect ended the flow run early."))
+
+
+def _cancellable_run(flow: Any, parameters: dict[str, Any]) -> Any:
+    """The UI offers Cancel only for a deployment's runs. None leaves the run to Prefect to make."""
+    from prefect import get_client
+    from prefect.context import FlowRunContext, TagsContext
+    from prefect.exceptions import PrefectHTTPStatusError
+    from prefect.states import Pending
+
+    if FlowRunContext.get():  # A subflow ends with its parent.
+        return None
+    # A server may refuse this user a deployment, and still record a run.
+    with get_client(sync_client=True) as client, suppress(PrefectHTTPStatusError):
+        deployment = client.create_deployment(
+            client.create_flow(flow),
+            name="history",
+            description="Runs of `tsdiff run` and `tsdiff.sweep`. None can be started here.",
+        )
+        return client.create_flow_run_from_deployment(
+            deployment, parameters=parameters, state=Pending(), tags=TagsContext.get().current_tags
+        )
+    return None
 
 
 def _why(recorded: Future[None]) -> str:

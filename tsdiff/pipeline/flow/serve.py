@@ -1,6 +1,7 @@
 """Prefect's UI with tsdiff's flows served, on one machine."""
 
 import asyncio
+import logging
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -56,5 +57,6 @@ def serve(
             runner = Runner(name="tsdiff", limit=1, query_seconds=2)
             for flow in (sweep, study):
                 runner.add_flow(flow, "local", entrypoint_type=EntrypointType.MODULE_PATH)
+            logging.getLogger("prefect.runner").setLevel(logging.WARNING)  # It logs every poll.
             ready(server.url)
             asyncio.run(runner.start())

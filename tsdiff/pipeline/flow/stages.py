@@ -44,10 +44,13 @@ class Stages:
         # Known before Prefect is told, which may take long or fail.
         self.outcome: Future[xr.Dataset] = Future()
 
-    def perform(self, watcher: Watcher) -> State[Any]:
-        """Call inside a flow, and return its result as the flow's."""
+    def perform(self, watcher: Watcher, *, has_worker: bool) -> State[Any]:
+        """Call inside a flow, and return its result as the flow's.
+
+        On Cancel, a Prefect worker sends its run a signal. Any other run has to keep asking.
+        """
         store = self.run.location.name
-        with Reporter(watcher, self.stop) as reporter:
+        with Reporter(watcher, None if has_worker else self.stop) as reporter:
             try:
                 get_run_logger().info("%d cells, stored in %s", self.run.spec.cells, store)
                 _as_task("Prepare the store", lambda: self.run.prepare(self.stop))
