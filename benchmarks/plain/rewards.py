@@ -11,7 +11,6 @@ import numpy as np
 from tsdiff.model import Experiment
 from tsdiff.model.families import tilted
 
-
 # This draw allocates, which the loop, compiled without reference counts, may not do.
 _poisson = numba.njit(_nrt=True)(lambda rng, mean: rng.poisson(mean))
 

@@ -35,7 +35,7 @@ def _polynomial(coefficients: Sequence[float]) -> Any:
 
 
 _FIT = Chebyshev.interpolate(np.vectorize(_tail_factor), 17, domain=(-3, 1.8))
-_tail = _polynomial(_FIT.convert(kind=Polynomial).coef.tolist())
+_tail = _polynomial(_FIT.convert(kind=Polynomial).coef.astype(float).tolist())
 _exp = _polynomial([1 / math.factorial(power) for power in range(14)])
 
 
