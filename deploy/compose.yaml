@@ -98,7 +98,7 @@ services:
     restart: unless-stopped
     command: >-
       server -dir=/data -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false
-      -s3 -s3.ip.bind=0.0.0.0 -s3.port.iceberg=0
+      -master.volumeSizeLimitMB=1024 -volume.max=0 -s3 -s3.ip.bind=0.0.0.0 -s3.port.iceberg=0
     environment: *s3-keys
     ports: ["127.0.0.1:8333:8333"]
     volumes: [s3:/data]

@@ -1,6 +1,6 @@
 """`tsdiff serve`."""
 
-from contextlib import suppress
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -17,10 +17,14 @@ def serve(
     ] = None,
 ) -> None:
     """Start Prefect's UI, from which sweeps can be run, scheduled and watched."""
-    from tsdiff.pipeline.flow import serve
+    from tsdiff.pipeline.flow import serve, server
 
     def ready(url: str) -> None:
         print(f"The UI is at {url}/deployments\nStores go to {results}. Ctrl-C stops.", flush=True)
 
-    with suppress(KeyboardInterrupt):
+    try:
         serve.serve(port=port, results=results, cluster=cluster, specs=specs, ready=ready)
+    except server.NoServerError as error:
+        sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        pass

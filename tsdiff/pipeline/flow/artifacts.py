@@ -66,7 +66,9 @@ def results(dataset: xr.Dataset, store: str) -> Iterator[Artifact]:
     from tsdiff.report.plots import bias
 
     table = _table(*convergence_rows(dataset, MOST_ROWS))
-    yield Artifact("convergence", "markdown", f"The table of {as_text(store)}", table)
+    yield Artifact(
+        "convergence", "markdown", "The convergence table", f"{as_text(store)}\n\n{table}"
+    )
     figure = bias(dataset)
     if figure.axes:
         image = io.BytesIO()
