@@ -60,6 +60,7 @@ WARM = Model(delta=3, alpha=0.6, warm_start=0.125)
     "model",
     slow(
         WARM.replace(policy="bootstrap", alpha=1, rewards="bernoulli", delta=1),
+        WARM.replace(policy="bootstrap", alpha=1, rewards="markov", sigma=[1, 0.5]),
         WARM.replace(policy="conjugate", rewards="categorical", categories=[1, 2, 1, 3], prior_a=2),
         WARM.replace(policy="normal-inverse-gamma", sigma=[2, 0.5]),
         WARM.replace(policy="mixture", assumed_sigma=0.7, mixture_means=[-1, 0.5]),
