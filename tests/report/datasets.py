@@ -36,7 +36,8 @@ def known(name="known", **grid):
         data[variable] = cells.dims, np.full(cells.shape, text, object)
     data["limit_note"] = ladders.dims, np.full(ladders.shape, "", object)
     data.attrs = {"name": name, "seed": 7, "spec": json.dumps({"name": name, "grid": grid})}
-    return diagnose(data)
+    data = diagnose(data)
+    return data.assign(verdict_note=data["verdict_note"].astype(np.dtypes.StringDType()))
 
 
 def unfinished(data, done):

@@ -178,3 +178,8 @@ def test_the_lai_robbins_curve_alone_does_not_flatten_the_regret():
     (axes,) = plots.regret(data.assign(lai_robbins=1000 * data["regret_mean"])).axes
     assert points(axes, "lai_robbins")
     assert (axes.get_yscale(), axes.get_ylim()[1] < 1) == ("linear", True)
+
+
+def test_a_single_cell_whose_gamma_is_not_an_axis_has_its_bias_drawn():
+    (axes,) = plots.bias(known().assign_attrs(spec='{"model": {"gamma": 0.0625}}')).axes
+    assert points(axes, "above the limit")[0].tolist() == [[1 / 16, 1 / 80]]

@@ -38,6 +38,9 @@ def in_front(dataset: xr.Dataset) -> xr.Dataset:
 
 def broadcast(variable: xr.Variable, sizes: Mapping[Any, int]) -> NDArray[Any]:
     """A view of the values with these dimensions, in this order."""
+    # NumPy 2.4 corrupts long strings of a StringDType array when its `.flat` is sliced.
+    if variable.dtype.kind == "T":
+        variable = variable.astype(object)
     return np.asarray(variable.compute().set_dims(dict(sizes)).values)  # type: ignore[no-untyped-call]
 
 

@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
+from tsdiff.report.labels import spec_of
 from tsdiff.report.plots.settings import log_axis
 from tsdiff.report.plots.sheet import SMALL, Z95, Line, Sheet, Style, along, blank, has
 
@@ -16,6 +17,8 @@ def bias(dataset: xr.Dataset, *, hue: str | None = None) -> Figure:
     Logarithmic axes hide the sign, so the markers carry it. A bias whose interval includes zero
     is drawn only as an upper bound.
     """
+    if fixed := spec_of(dataset)["model"].get("gamma"):
+        dataset = dataset.assign_coords(gamma=fixed)
     if not has(dataset, "bias") or "gamma" not in dataset.coords:
         return blank("No bias to draw: it needs a finished cell that has a limit.")
     sheet = Sheet(along(dataset, "gamma"), "bias", ["gamma"], hue)
