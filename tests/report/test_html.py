@@ -75,6 +75,7 @@ def test_ten_thousand_cells_are_told_briefly():
     assert told + verdict.notes.left_out == verdict.ladders == 2500
     regret, worst = tables.tables(data)
     assert (len(regret.rows), regret.left_out) == (200, 9800)
+    assert worst.about.endswith("least at α = 1, but the best α may lie beyond the grid.")
     assert worst.rows[0] == ["1", "50", "16.6667 ± 0.0010", "yes: it may lie beyond"]
 
 

@@ -183,3 +183,9 @@ def test_the_lai_robbins_curve_alone_does_not_flatten_the_regret():
 def test_a_single_cell_whose_gamma_is_not_an_axis_has_its_bias_drawn():
     (axes,) = plots.bias(known().assign_attrs(spec='{"model": {"gamma": 0.0625}}')).axes
     assert points(axes, "above the limit")[0].tolist() == [[1 / 16, 1 / 80]]
+
+
+def test_labels_too_long_for_ticks_give_way_to_positions():
+    (axes,) = plots.landscape(known(means=[f"0.{k}1,0.22,0.33,0.44,0.55" for k in range(3)])).axes
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["0", "1", "2"]
+    assert axes.get_xlabel() == "means (position on the axis)"

@@ -60,7 +60,7 @@ def convergence_rows(dataset: xr.Dataset, most: int) -> tuple[list[str], list[li
         "bias": measured("bias", "bias_se"),
         "Wasserstein": digits("wasserstein"),
         "rate": once(measured("rate", "rate_se")),
-        "verdict": once(column("verdict", "")),
+        "verdict": once(column("verdict", "")) if "regret_mean" in dataset else [],
     }
     shown = {name: texts for name, texts in columns.items() if any(texts)}
     rows = [list(row) for row in zip(*shown.values(), strict=True)]

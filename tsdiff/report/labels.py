@@ -74,7 +74,9 @@ def axis_name(dim: str) -> str:
 def value_label(dim: str, value: Any) -> str:
     if isinstance(value, str):
         if _LIST.fullmatch(value):
-            value = f"[{value.replace(',', ', ')}]"
+            return textwrap.shorten(
+                f"[{value.replace(',', ', ')}]", _LONGEST_LABEL, placeholder=" …]"
+            )
         return value if len(value) <= _LONGEST_LABEL else value[: _LONGEST_LABEL - 1] + "…"
     if dim == "gamma" and 0 < value < 1 and math.log2(value).is_integer():
         return "2" + str(int(math.log2(value))).translate(_SUPERSCRIPTS)

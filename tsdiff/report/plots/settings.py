@@ -27,6 +27,7 @@ from tsdiff.report.plots.sheet import (
 
 _MOST_MARKERS = 40
 _MOST_TICKS = 9
+_LONGEST_TICK = 22
 
 
 def landscape(
@@ -76,7 +77,7 @@ def landscape(
             _label_places(axes, "x", x, values)
         elif _is_geometric(values):
             log_axis(axes, x)
-    return sheet.finish(axis_name(x), variable_name(end, variable))
+    return sheet.finish(_title(x, values), variable_name(end, variable))
 
 
 def heatmap(
@@ -107,7 +108,7 @@ def heatmap(
     bar = sheet.figure.colorbar(image, ax=sheet.axes, aspect=30)
     bar.set_label(literal(variable_name(end, variable)), fontsize=9.5)
     bar.ax.tick_params(labelsize=SMALL)
-    return sheet.finish(axis_name(x), axis_name(y))
+    return sheet.finish(_title(x, end[x].values), _title(y, end[y].values))
 
 
 def main_axes(values: xr.DataArray) -> list[str]:
@@ -149,9 +150,20 @@ def _is_geometric(values: NDArray[np.float64]) -> bool:
     return bool(logarithmic.std() / logarithmic.mean() < linear.std() / linear.mean())
 
 
+def _by_position(dim: str, values: NDArray[Any]) -> bool:
+    """Labels as long as those of eight arms' means would leave no room for the plot."""
+    return max(len(value_label(dim, value)) for value in values) > _LONGEST_TICK
+
+
+def _title(dim: str, values: NDArray[Any]) -> str:
+    return axis_name(dim) + (" (position on the axis)" if _by_position(dim, values) else "")
+
+
 def _label_places(axes: Axes, side: str, dim: str, values: NDArray[Any]) -> None:
     places = spread(np.arange(len(values)), _MOST_TICKS)
     labels = [literal(value_label(dim, values[place])) for place in places]
+    if _by_position(dim, values):
+        labels = [str(place) for place in places]
     if side == "y":
         axes.set_yticks(places, labels)
     elif sum(map(len, labels)) > 30:
