@@ -6,6 +6,7 @@ from scipy.stats import chi2
 
 import tsdiff
 from benchmarks.coverage import CASES, coverage, errors_in_standard_errors, run_ladders
+from tests.analysis.ladders import noisy
 from tsdiff import Model
 
 MODEL = Model(delta=2)
@@ -30,6 +31,26 @@ def test_an_exact_ladder_gives_the_rate_to_three_digits():
     assert set(found.bias_method.values) == {"lattice"}
     assert abs(found.rate - 1) < 2 * found.rate_se < 0.005
     assert (found.verdict, found.good_gamma) == ("converged", 1 / 32)
+
+
+@pytest.mark.parametrize("rungs", [3, 4, 7])
+@pytest.mark.parametrize("noise", [0, 0.003, 0.01])
+def test_large_gamma_under_a_weak_prior_gives_no_confident_wrong_rate(rungs, noise):
+    model = MODEL.replace(rewards="rademacher", prior_precision=0.1)
+    gammas = 2.0 ** -np.arange(2, 2 + rungs)
+    exact = ladder(model, gammas, replicates=256)
+    assert exact.limit_settling_time == 0.1
+    bias, own = exact.bias.values, noise * exact.bias.values[0] * np.sqrt(4 * gammas)
+    trials = noisy(gammas, bias, own, exact.bias_shared_se.values, count=400)
+    found = tsdiff.diagnose(trials.assign(limit_settling_time=exact.limit_settling_time))
+    assert (abs(found.rate - 1) > 1.96 * found.rate_se).mean() < 0.08
+    assert rungs < 7 or found.rate_se.median() < 0.1
+
+
+def test_equal_arms_in_the_limit_alone_do_not_make_the_bias_zero():
+    found = ladder(MODEL, SHORT, limit={"delta": 0}, replicates=1000)
+    assert (found.bias > 0.7).all()
+    assert np.isnan(found.bias_at_zero)
 
 
 def test_batches_of_root_length_halve_the_rate():

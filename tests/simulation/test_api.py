@@ -78,3 +78,10 @@ def test_the_wald_test_after_beta_bernoulli_sampling(means, rejection, error):
     model = Model(means=means, horizon=785, rewards="bernoulli", policy="conjugate")
     found = simulate(model, 100_000, checkpoints=1)
     assert abs(found.wald_rejection - rejection) < 4 * np.hypot(found.wald_rejection_se, error)
+
+
+def test_the_innovation_of_dependent_rewards_is_a_standard_brownian_motion():
+    model = Model(gamma=2**-9, rewards="ar1", prior_precision=100)
+    found = simulate(model, 2000, checkpoints=1, processes=True)
+    # The marginal deviation in place of the long-run one would give √3.
+    assert_allclose(found.innovation_std, 1, atol=4 / np.sqrt(2 * 2000))

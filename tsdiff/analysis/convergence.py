@@ -88,7 +88,7 @@ def diagnose(dataset: xr.Dataset, tolerance: float | None = None) -> xr.Dataset:
     )
     # A fit with nothing to go on divides by zero, and its NaN is the answer.
     with np.errstate(all="ignore"):
-        law = fit_power_law(ladders)
+        law = fit_power_law(ladders, grid.of_ladders("limit_settling_time", np.inf))
         zero = extrapolate(ladders, law)
         seen: dict[str, NDArray[Any]] = measurements(ladders, tolerances, law, zero)
     seen |= {
@@ -100,8 +100,9 @@ def diagnose(dataset: xr.Dataset, tolerance: float | None = None) -> xr.Dataset:
     each = zip(*(seen[field].tolist() for field in Evidence._fields), strict=True)
     verdict, note = np.array([judge(Evidence(*row)) for row in each], object).reshape(-1, 2).T
 
-    # With no regret the bias is exactly zero, whatever the occupation does.
-    fitted = [*np.where(by_occupation, np.nan, law), *np.where(by_occupation, 0.0, zero)]
+    # With no regret the bias is exactly zero, unless only the limit was given equal arms.
+    no_bias = np.where(np.nan_to_num(grid.of_cells("bias")).any(-1), np.nan, 0.0)
+    fitted = [*np.where(by_occupation, np.nan, law), *np.where(by_occupation, no_bias, zero)]
     columns = [*fitted, seen["good_gamma"], tolerances, verdict, note]
     shape = tuple(grid.sizes.values())
     return dataset.assign(

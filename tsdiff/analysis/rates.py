@@ -1,5 +1,6 @@
 """The power law that a bias approaches as γ → 0: scale·γ^rate."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,9 @@ _LATER_TERMS = 0.3
 _LARGEST_BEND = 0.15
 # After a change of sign two terms cancel, and a slope stays wrong long after it looks straight.
 _CLEARANCE = 256
+# At γ above the limit's settling time a bias strays from its power law by about this share of
+# itself, and below it by the square of their ratio times this. Both are from exact ladders.
+_STRAY = 0.15
 
 
 class PowerLaw(NamedTuple):
@@ -35,7 +39,23 @@ class PowerLaw(NamedTuple):
     largest_gamma: Floats
 
 
-def fit_power_law(ladders: Ladders) -> PowerLaw:
+def fit_power_law(ladders: Ladders, settling_time: Floats) -> PowerLaw:
+    """The plain fit decides whether there is a power law, and the doubting fit says which."""
+    plain, law = _fit_law(ladders), _fit_law(_doubted(ladders, settling_time))
+    # Doubt can hide a misfit, and the error that the misfit called for must stay.
+    law = law._replace(rate_se=np.maximum(law.rate_se, plain.rate_se))
+    return PowerLaw(*np.where(np.isfinite(plain.rate), law, np.nan))
+
+
+def _doubted(ladders: Ladders, settling_time: Floats) -> Ladders:
+    """With room for terms that a fit cannot detect, as they can mimic another power law."""
+    stray = _STRAY * np.minimum(ladders.gamma / settling_time[:, None], 1) ** 2 * ladders.value
+    # Close rungs stray together, so their errors must not average out.
+    per_octave = np.fmax((len(ladders.gamma) - 1) / np.ptp(np.log2(ladders.gamma)), 1)
+    return replace(ladders, se=np.sqrt(ladders.se**2 + per_octave * stray**2))
+
+
+def _fit_law(ladders: Ladders) -> PowerLaw:
     usable = ladders.gamma * _CLEARANCE <= ladders.flip[:, None]
     enough = (ladders.resolved & usable).sum(-1) >= FEWEST_RUNGS
     found, passed = fit_widest(ladders.only(usable & enough[:, None]), _fit, 5)

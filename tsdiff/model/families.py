@@ -166,6 +166,12 @@ def correlation_of(settings: Settings) -> float:
     return settings.correlation if "correlation" in FAMILIES[settings.rewards].settings else 0.0
 
 
+def long_run_factor(settings: Settings) -> float:
+    """The long-run deviation over the marginal one."""
+    rho = correlation_of(settings)
+    return math.sqrt((1 + rho) / (1 - rho))
+
+
 def has_own_likelihood(settings: Settings) -> bool:
     """Whether the rewards are a one-parameter exponential family other than the Gaussian."""
     return FAMILIES[settings.rewards].conjugate in ("beta", "gamma")

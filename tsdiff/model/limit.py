@@ -11,7 +11,7 @@ from tsdiff.model.experiment import (
     gaps_below_best,
     warm_shares,
 )
-from tsdiff.model.families import center_of, correlation_of, deviations
+from tsdiff.model.families import center_of, correlation_of, deviations, long_run_factor
 from tsdiff.model.settings import Settings
 from tsdiff.model.usage import used_settings
 
@@ -39,6 +39,26 @@ class Diffusion:
     @property
     def gaps(self) -> Arms:
         return gaps_below_best(self.drift)
+
+    @property
+    def confidence(self) -> Arms:
+        """κ = c²/(α·σ²), at most 1. With a small κ an arm trusts its noise, and moves abruptly."""
+        pairs = zip(self.spread, self.sigma, strict=True)
+        return tuple(min((spread / sigma) ** 2, 1.0) for spread, sigma in pairs)
+
+    @property
+    def start_weights(self) -> Arms:
+        """w when the warm start ends."""
+        arms = zip(self.prior_weight, self.warm_shares, strict=True)
+        return tuple(prior + self.warm_start * share for prior, share in arms)
+
+    @property
+    def settling_time(self) -> float:
+        """When noise can first move a posterior by its own deviation, or the gaps by four."""
+        arms = zip(self.confidence, self.start_weights, self.spread, strict=True)
+        gap = max(self.gaps) or 1e-30
+        times = (min(kappa * w, 4 * spread * math.sqrt(w) / gap) for kappa, w, spread in arms)
+        return min(self.duration, *times)
 
     def matched_to(self, experiment: Experiment, *, warm_start: bool = True) -> "Diffusion":
         """This limit over the whole rounds that the experiment really has.
@@ -89,12 +109,11 @@ def limit_of(settings: Settings) -> Diffusion | NoLimit:
     assumes = "assumed_sigma" in used_settings(settings)
     assumed = settings.each_arm(settings.assumed_sigma) if assumes else marginal
     spread = tuple(c / math.sqrt(settings.alpha) for c in assumed)
-    rho = correlation_of(settings)
     # Uniform allocation is a warm start that never ends.
     warm_start = settings.duration if settings.policy == "uniform" else settings.warm_start
     return Diffusion(
         drift=drifts(settings),
-        sigma=tuple(sigma * math.sqrt((1 + rho) / (1 - rho)) for sigma in marginal),
+        sigma=tuple(sigma * long_run_factor(settings) for sigma in marginal),
         spread=spread,
         prior_weight=tuple(b * s**2 for b, s in zip(concentrations(settings), spread, strict=True)),
         prior_mean=settings.each_arm(settings.prior_offset),

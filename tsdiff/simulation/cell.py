@@ -210,6 +210,8 @@ class Cell:
         limit = self._figures("limit", results)
         summary = {f"limit_{name}": value for name, value in limit.summary.items()}
         summary["limit_method"] = "lattice" if limit.is_solved else "sde"
+        assert isinstance(self._limit, Diffusion)
+        summary["limit_settling_time"] = self._limit.settling_time
         if limit.lattice is not None:
             summary["limit_check"] = limit.check
         if "ode" in self._jobs:

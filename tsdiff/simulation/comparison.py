@@ -33,7 +33,7 @@ def _uncoupled_bias(sampler: Figures, limit: Figures) -> Estimate:
 
 def compare(sampler: Figures, limit: Figures, coupled: Estimate | None) -> Summary:
     """`limit` runs over the sampler's whole rounds."""
-    bias = coupled or _uncoupled_bias(sampler, limit)
+    bias = sampler.with_unseen(coupled) if coupled else _uncoupled_bias(sampler, limit)
     tail, tail_se = tails(sampler.laws[0], limit.laws[0], np.array(PROBABILITIES))
     summary = {
         "bias": bias.mean[-1],

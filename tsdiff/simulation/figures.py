@@ -13,7 +13,7 @@ from tsdiff.simulation.estimates import Estimate, controlled_regret, plain_regre
 from tsdiff.simulation.frame import Frame
 from tsdiff.simulation.inference import critical_probabilities, inference
 from tsdiff.simulation.jobs import PathJob
-from tsdiff.simulation.laws import KOLMOGOROV_MEAN, Law
+from tsdiff.simulation.laws import KOLMOGOROV_MEAN, UNSEEN, Law
 from tsdiff.simulation.statistics import Histogram, Kept, Moments, Solved, Statistics
 from tsdiff.simulation.variables import PROBABILITIES, Summary
 
@@ -37,12 +37,17 @@ class Figures:
         assert self.lattice is not None
         return self.lattice.get(name, Solved).values
 
+    def with_unseen(self, regret: Estimate) -> Estimate:
+        """With at least the error that pulls too rare to have been seen could cause."""
+        least = UNSEEN * self.frame.pull * self.frame.gaps.max() / self.count
+        return regret._replace(se=np.maximum(regret.se, least))
+
     @cached_property
     def simulated(self) -> Summary:
         statistics, frame = self._statistics, self.frame
         # The step error is measured on the regret, and the largest gap turns that into occupation.
         step = np.reshape(step_error(statistics), (-1, 1)) / (frame.gaps.max() or math.inf)
-        regret = plain_regret(statistics)
+        regret = self.with_unseen(plain_regret(statistics))
         quantiles = self._binned.quantiles(
             np.array(PROBABILITIES + critical_probabilities(self.count))
         )
@@ -60,6 +65,10 @@ class Figures:
                 figures[f"{name}_std"] = moments.std.reshape(-1, frame.arms)
         for name, error in (("occupation", step), ("reward", step * frame.drift)):
             figures[f"{name}_se"] = np.hypot(figures[f"{name}_std"] / math.sqrt(self.count), error)
+        least = np.reshape(UNSEEN * frame.pull / self.count, (-1, 1))
+        figures["occupation_se"] = np.maximum(figures["occupation_se"], least)
+        for name in ("sample_mean_bias", "sample_mean_bias_se"):
+            figures[name][list(frame.starved)] = np.nan
         return figures
 
     @cached_property
@@ -93,7 +102,7 @@ class Figures:
     @cached_property
     def best_regret(self) -> Estimate:
         """The mean regret with the least error, for the bias."""
-        simulated = controlled_regret(self._statistics)
+        simulated = self.with_unseen(controlled_regret(self._statistics))
         if self.lattice is None:
             return simulated
         error = self._solved("regret_error")

@@ -1,6 +1,5 @@
 """The numbers that turn a path of U and σ·S into regret, reward and sample means."""
 
-import math
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -9,7 +8,7 @@ import numpy as np
 from tsdiff.errors import InputError
 from tsdiff.model import Diffusion, Experiment, Settings
 from tsdiff.model.experiment import Arms, drifts
-from tsdiff.model.families import center_of, correlation_of, deviations
+from tsdiff.model.families import center_of, correlation_of, deviations, long_run_factor
 from tsdiff.simulation.engines.paths import Floats
 from tsdiff.simulation.options import Options
 
@@ -28,24 +27,36 @@ class Frame:
     # The long-run deviation, which divides S, and that of one reward.
     sigma: Floats
     marginal: Floats
+    # What one pull adds to an occupation at each checkpoint; zero while no pull is random.
+    pull: Floats | float = 0.0
+    # Arms of a limit whose sample mean has no finite variance.
+    starved: tuple[int, ...] = ()
 
     @classmethod
     def of_sampler(cls, experiment: Experiment, checkpoints: tuple[float, ...]) -> Self:
         settings, marginal = experiment.settings, np.array(experiment.deviations)
-        rho, means = correlation_of(settings), settings.means
+        means = settings.means
+        rounds = experiment.rounds_at(checkpoints)
+        forced = experiment.rounds if settings.policy == "uniform" else experiment.warm_rounds
         return cls(
             experiment.gamma,
-            experiment.gamma * experiment.rounds_at(checkpoints).astype(np.float64),
+            experiment.gamma * rounds.astype(np.float64),
             np.array(experiment.gaps),
             np.array(means) - center_of(settings) if means else np.array(drifts(settings)),
-            marginal * math.sqrt((1 + rho) / (1 - rho)),
+            marginal * long_run_factor(settings),
             marginal,
+            pull=experiment.gamma * (rounds > forced),
         )
 
     @classmethod
     def of_limit(cls, diffusion: Diffusion, marginal: Arms, checkpoints: tuple[float, ...]) -> Self:
         by_arm = (diffusion.gaps, diffusion.drift, diffusion.sigma, marginal)
-        return cls(0.0, diffusion.duration * np.array(checkpoints), *map(np.array, by_arm))
+        gaps, drift, sigma, of_one = map(np.array, by_arm)
+        # From no weight an arm ends below u with a chance of order u^κ, and its error is ~1/√u.
+        arms = enumerate(zip(diffusion.start_weights, diffusion.confidence, strict=True))
+        starved = tuple(arm for arm, (weight, kappa) in arms if not weight and kappa < 1 - 1e-9)
+        times = diffusion.duration * np.array(checkpoints)
+        return cls(0.0, times, gaps, drift, sigma, of_one, starved=starved)
 
     @property
     def arms(self) -> int:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from tsdiff.simulation.engines.paths import Floats
+from tsdiff.simulation.laws import UNSEEN
 from tsdiff.simulation.statistics import Moments
 from tsdiff.simulation.variables import Summary
 
@@ -31,15 +32,16 @@ def inference(moments: Moments, z_quantiles: Floats) -> Summary:
     squares = error_se**2 * count * (count - 1) - count * error**2 * (1 / pulled - 1)
     used = np.where(count * pulled > 1.5, count * pulled, np.nan)
     below, critical, above = z_quantiles
+    least = UNSEEN / count
     return {
         "sample_mean_bias": error / pulled,
         "sample_mean_bias_se": np.sqrt(np.maximum(squares, 0) / (used * (used - 1))),
         "coverage": covered,
-        "coverage_se": covered_se,
+        "coverage_se": np.maximum(covered_se, least),
         "wrong_arm": mean[-2],
-        "wrong_arm_se": se[-2],
+        "wrong_arm_se": max(se[-2], least),
         "wald_rejection": mean[-1],
-        "wald_rejection_se": se[-1],
+        "wald_rejection_se": max(se[-1], least),
         "wald_critical": critical,
         "wald_critical_se": (above - below) / 4,
     }

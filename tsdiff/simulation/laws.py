@@ -11,6 +11,8 @@ from tsdiff.simulation.engines.paths import Floats
 KOLMOGOROV_MEAN = 0.8687
 # Values that agree to single precision are one atom.
 _SAME = 1e-6
+# A count of rare events is uncertain by this much, even where none was seen.
+UNSEEN = 2.0
 
 
 class Law(NamedTuple):
@@ -99,4 +101,4 @@ def tails(law: Law, reference: Law, probabilities: Floats) -> tuple[Floats, Floa
     # The quantile's own error is carried through by moving it two errors each way.
     moved = probabilities + np.array([[0], [-2], [2]]) * reference.error_at(probabilities)
     tail, above, below = law.beside(reference).tail(reference.quantile(moved))
-    return tail, np.hypot(law.error_at(tail), (above - below) / 4)
+    return tail, np.hypot(np.maximum(law.error_at(tail), UNSEEN * law.noise), (above - below) / 4)

@@ -83,6 +83,7 @@ OF_LIMIT = {
         for name, figure in FIGURES.items()
     },
     "limit_method": Variable((), "source of the limit's regret", str, shared=True),
+    "limit_settling_time": Variable((), "time in which data first move a posterior", shared=True),
 }
 OF_ODE = {
     **{

@@ -28,6 +28,7 @@ from tsdiff.kernels.rewards import Rewards
 from tsdiff.kernels.streams import Stream
 from tsdiff.kernels.tally import OWN_FIELDS, Tally
 from tsdiff.model.experiment import Experiment, warm_shares
+from tsdiff.model.families import long_run_factor
 
 # M = γ·Σ(pulled − p), and beside it either B = √γ·Σ pulled·(reward − mean)/(σ·√p) or ∫t dM.
 SELECTION = OWN_FIELDS
@@ -48,7 +49,9 @@ class TrackedRule(NamedTuple):
 
 
 def build(experiment: Experiment, rewards: Rewards, *, innovation: bool = True) -> Policy:
-    arms, root = experiment.settings.arms, math.sqrt(experiment.gamma)
+    arms = experiment.settings.arms
+    # B divides by the long-run deviation, as S does.
+    root = math.sqrt(experiment.gamma) / long_run_factor(experiment.settings)
     each = zip(rewards.scale, rewards.pivot, experiment.means, experiment.deviations, strict=True)
     terms = [
         (root * scale / sigma, root * (pivot - mean) / sigma) if sigma else (0, 0)
