@@ -41,7 +41,8 @@ def at_smallest_gamma(data: xr.Dataset, x: str, hue: str) -> Figure:
 
 def one_limit(data: xr.Dataset) -> Figure:
     figure = plots.landscape(data, x="gamma", hue="rewards")
-    figure.axes[1].sharey(figure.axes[0])
+    for axes in figure.axes[1:]:
+        axes.sharey(figure.axes[0])
     figure.axes[0].autoscale(axis="y")
     return figure
 

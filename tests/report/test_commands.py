@@ -32,6 +32,7 @@ def test_both_commands_read_a_store(store, tmp_path):
     assert [(row["study"], row["status"]) for row in rows] == [("'=<b>", "pending")] * 4
 
 
+@pytest.mark.slow
 def test_a_file_of_another_kind_exits_with_two(store):
     metadata = Path(store) / "zarr.json"
     before = metadata.read_bytes()

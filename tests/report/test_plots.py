@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pytest
+import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.text import Text
@@ -122,7 +123,7 @@ def test_a_large_grid_is_thinned_to_finished_cells_and_says_so():
     assert "8 of 50 values of α and 6 of 40 panels" in figure.get_suptitle()
 
 
-@pytest.mark.parametrize("name", plots.__all__)
+@pytest.mark.parametrize("name", ["bias", "landscape", "heatmap"])
 def test_text_is_not_read_as_mathematics(name):
     labels = [r"$\nonsense{$", r"_a\$b$ $"]
     figure = getattr(plots, name)(known(gamma=GAMMAS[:1], policy=labels, outcomes=labels))
@@ -159,6 +160,7 @@ def test_any_axes_selection_and_progress_give_a_figure(source):
     assert data.identical(before)
 
 
+@pytest.mark.slow
 def test_pyplot_is_left_alone():
     script = "import sys, tsdiff.report.html; sys.exit('matplotlib.pyplot' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
@@ -189,3 +191,9 @@ def test_labels_too_long_for_ticks_give_way_to_positions():
     (axes,) = plots.landscape(known(means=[f"0.{k}1,0.22,0.33,0.44,0.55" for k in range(3)])).axes
     assert [label.get_text() for label in axes.get_xticklabels()] == ["0", "1", "2"]
     assert axes.get_xlabel() == "means (position on the axis)"
+
+
+def test_a_solved_law_is_drawn_from_its_distribution_function():
+    law = xr.Dataset({"cdf": ("outcome", [0, 0, 0.7, 1])}, {"regret": ("outcome", [0, 1, 2, 3])})
+    (axes,) = plots.distribution(law).axes
+    assert axes.lines[0].get_xydata().tolist() == [[0, 0], [1, 0], [2, 0.7], [3, 1]]

@@ -24,7 +24,7 @@ def small(name, every_kernel):
         spec["model"]["horizon"] = min(spec["model"]["horizon"], 785)
     for axis, values in full.grid.items():
         if axis in ("policy", "rewards"):
-            kept = values if every_kernel else values[: 2 if axis == "policy" else 1]
+            kept = values if every_kernel else values[: 2 if "ucb1" in values else 1]
         else:
             kept = sorted(values)[-2:] if axis == "gamma" else [values[0], values[-1]]
         spec["grid"][axis] = list(kept)

@@ -11,7 +11,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-WITHIN_CELL = ("time", "arm", "probability", "replicate")
+WITHIN_CELL = ("time", "arm", "probability", "replicate", "outcome")
 SYMBOLS = {"gamma": "γ", "delta": "Δ", "alpha": "α"}
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LONGEST_LABEL = 42

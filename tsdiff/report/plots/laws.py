@@ -10,6 +10,9 @@ from tsdiff.report.plots.sheet import INK, Sheet, Style, along, blank, has, limi
 def distribution(dataset: xr.Dataset, *, hue: str | None = None) -> Figure:
     """The distribution function of the final regret, through its stored quantiles."""
     end = along(last(in_front(dataset)), "probability")
+    if "cdf" in end and "regret_quantile" not in end:  # As from solve_limit.
+        end = end.assign(regret_quantile=("probability", end["regret"].values))
+        end = end.assign_coords(probability=end["cdf"].values)
     if not has(end, "regret_quantile"):
         return blank("No distribution to draw: it needs the quantiles of a finished cell.")
     sheet = Sheet(end, "regret_quantile", ["probability"], hue, prefer=("gamma", "alpha", "policy"))
