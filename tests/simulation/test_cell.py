@@ -198,3 +198,16 @@ def test_a_capped_target_says_so_and_leaves_the_pilot_out():
     capped = summary_of(GAUSSIAN, replicates=3000, target_se=1e-9)
     assert (capped["replicates"], capped["target_met"]) == (3000, 0)
     assert capped["bias"] == summary_of(GAUSSIAN, replicates=3000)["bias"]
+
+
+def test_a_lattice_gives_the_deviation_only_where_that_too_is_accurate():
+    """Here the quick lattice has the mean right and the deviation far off."""
+    arms = {"delta": -27.7, "offset": -1.1, "sigma": [0.6, 0.52], "duration": 5.7}
+    prior = {"prior_precision": [1.1, 0.8], "prior_offset": [-2.8, 0.7], "alpha": 0.68}
+    start = {"assumed_sigma": [1.2, 1.3], "warm_start": 0.01, "warm_shares": [0.2, 0.8]}
+    settings = arms | prior | start
+    swept = summary_of(settings, replicates=4000, checkpoints=1)
+    simulated = summary_of(settings, replicates=4000, checkpoints=1, exact=False)
+    assert swept["limit_method"] == "lattice"
+    for name in ("limit_regret_std", "limit_occupation_std"):
+        assert swept[name] == pytest.approx(simulated[name], rel=4 / 4000**0.5)

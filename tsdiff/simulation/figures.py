@@ -77,9 +77,14 @@ class Figures:
         if self.lattice is None:
             return figures
         for name in ("regret", "occupation"):
-            better = _is_better(self._solved(f"{name}_error"), figures[f"{name}_se"])
+            se = figures[f"{name}_se"]
+            of_mean = of_std = _is_better(self._solved(f"{name}_error"), se)
+            # A limit's lattice can have the mean right and the deviation far off.
+            if f"{name}_std_error" in self.lattice:
+                of_std = _is_better(self._solved(f"{name}_std_error"), se)
             for ours, theirs in (("mean", "mean"), ("std", "std"), ("se", "error")):
                 solved = self._solved(f"{name}_{theirs}")
+                better = of_std if ours == "std" else of_mean
                 figures[f"{name}_{ours}"] = np.where(better, solved, figures[f"{name}_{ours}"])
         if self._has_solved_law:
             figures["regret_quantile"] = figures["regret_quantile"].copy()

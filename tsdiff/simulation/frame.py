@@ -45,7 +45,7 @@ class Frame:
             np.array(means) - center_of(settings) if means else np.array(drifts(settings)),
             marginal * long_run_factor(settings),
             marginal,
-            pull=experiment.gamma * (rounds > forced),
+            pull=np.where(rounds > forced, experiment.gamma, 0.0),
         )
 
     @classmethod

@@ -99,6 +99,7 @@ class ExactLimit:
         return {
             **moment_figures(diffusion.gaps, means, times * np.sqrt(variance), times * error),
             "regret_std_error": max(diffusion.gaps) * times * deviation_error,
+            "occupation_std_error": (times * deviation_error)[:, None],
             "law_points": points,
             "law_cdf": np.append(law.cdf[kept][:-1], 1.0),
             "law_error": np.array(law_error),
