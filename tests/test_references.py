@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from tests.checks import ALLOWED, errors_apart, regret_apart, regrets_apart
-from tsdiff import Model, simulate, simulate_limit
+from tsdiff import Model, simulate, simulate_limit, solve_limit
 
 MISSPECIFIED = {"alpha": 0.75, "prior_precision": 0.5, "assumed_sigma": 1.5, "sigma": [2, 0.5]}
 # Settings, mean regret at the end, and its error.
@@ -130,3 +130,10 @@ def test_counts_and_sums_hold_at_a_hundred_million_rounds(rewards):
     result = simulate(model, 32, seed=1, keep_samples=32, **END)
     assert abs(result.occupation.sum("arm") - 1).max() < 1e-12
     assert regrets_apart(result, simulate_limit(model, 10_000, seed=1, **END)) < ALLOWED
+
+
+def test_a_starved_best_arm_counts_in_the_error_even_when_unseen():
+    model = Model(delta=100, prior_variance=1)
+    truth = solve_limit(model, **END).isel(time=-1)
+    runs = (simulate_limit(model, 1000, seed=seed, **END) for seed in range(40))
+    assert max(regret_apart(run, truth.regret_mean, truth.regret_se) for run in runs) < ALLOWED

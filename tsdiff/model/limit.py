@@ -53,6 +53,12 @@ class Diffusion:
         return tuple(prior + self.warm_start * share for prior, share in arms)
 
     @property
+    def learning_time(self) -> float:
+        """How long a flat prior takes to tell the arms apart, or the duration if that is less."""
+        places = (*self.drift, *self.prior_mean)
+        return min(self.duration, (min(self.spread) / (max(places) - min(places) or 1e-30)) ** 2)
+
+    @property
     def settling_time(self) -> float:
         """When noise can first move a posterior by its own deviation, or the gaps by four."""
         arms = zip(self.confidence, self.start_weights, self.spread, strict=True)

@@ -13,7 +13,7 @@ from tsdiff.simulation.estimates import Estimate, controlled_regret, plain_regre
 from tsdiff.simulation.frame import Frame
 from tsdiff.simulation.inference import critical_probabilities, inference
 from tsdiff.simulation.jobs import PathJob
-from tsdiff.simulation.laws import KOLMOGOROV_MEAN, UNSEEN, Law
+from tsdiff.simulation.laws import KOLMOGOROV_MEAN, Law
 from tsdiff.simulation.statistics import Histogram, Kept, Moments, Solved, Statistics
 from tsdiff.simulation.variables import PROBABILITIES, Summary
 
@@ -38,8 +38,8 @@ class Figures:
         return self.lattice.get(name, Solved).values
 
     def with_unseen(self, regret: Estimate) -> Estimate:
-        """With at least the error that pulls too rare to have been seen could cause."""
-        least = UNSEEN * self.frame.pull * self.frame.gaps.max() / self.count
+        """With at least the error that events too rare to have been seen could cause."""
+        least = self.frame.unseen_occupation(self.count) * self.frame.gaps.max()
         return regret._replace(se=np.maximum(regret.se, least))
 
     @cached_property
@@ -65,7 +65,7 @@ class Figures:
                 figures[f"{name}_std"] = moments.std.reshape(-1, frame.arms)
         for name, error in (("occupation", step), ("reward", step * frame.drift)):
             figures[f"{name}_se"] = np.hypot(figures[f"{name}_std"] / math.sqrt(self.count), error)
-        least = np.reshape(UNSEEN * frame.pull / self.count, (-1, 1))
+        least = frame.unseen_occupation(self.count)[:, None]
         figures["occupation_se"] = np.maximum(figures["occupation_se"], least)
         for name in ("sample_mean_bias", "sample_mean_bias_se"):
             figures[name][list(frame.starved)] = np.nan

@@ -6,10 +6,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tsdiff.errors import InputError
-from tsdiff.model import Diffusion, Experiment, Settings
+from tsdiff.model import Diffusion, Experiment, NoLimit, Settings, limit_of
 from tsdiff.model.experiment import Arms, drifts
 from tsdiff.model.families import center_of, correlation_of, deviations, long_run_factor
 from tsdiff.simulation.engines.paths import Floats
+from tsdiff.simulation.laws import UNSEEN
 from tsdiff.simulation.options import Options
 
 MAX_KEPT_VALUES = 10**8
@@ -31,21 +32,25 @@ class Frame:
     pull: Floats | float = 0.0
     # Arms of a limit whose sample mean has no finite variance.
     starved: tuple[int, ...] = ()
+    # About the chance, at each checkpoint, that bad luck has starved the best arm all along.
+    starving: Floats | float = 0.0
 
     @classmethod
     def of_sampler(cls, experiment: Experiment, checkpoints: tuple[float, ...]) -> Self:
         settings, marginal = experiment.settings, np.array(experiment.deviations)
         means = settings.means
         rounds = experiment.rounds_at(checkpoints)
+        times = experiment.gamma * rounds.astype(np.float64)
         forced = experiment.rounds if settings.policy == "uniform" else experiment.warm_rounds
         return cls(
             experiment.gamma,
-            experiment.gamma * rounds.astype(np.float64),
+            times,
             np.array(experiment.gaps),
             np.array(means) - center_of(settings) if means else np.array(drifts(settings)),
             marginal * long_run_factor(settings),
             marginal,
             pull=np.where(rounds > forced, experiment.gamma, 0.0),
+            starving=_starving(limit_of(settings), times, experiment.gamma),
         )
 
     @classmethod
@@ -56,7 +61,8 @@ class Frame:
         arms = enumerate(zip(diffusion.start_weights, diffusion.confidence, strict=True))
         starved = tuple(arm for arm, (weight, kappa) in arms if not weight and kappa < 1 - 1e-9)
         times = diffusion.duration * np.array(checkpoints)
-        return cls(0.0, times, gaps, drift, sigma, of_one, starved=starved)
+        starving = _starving(diffusion, times, 0.0)
+        return cls(0.0, times, gaps, drift, sigma, of_one, starved=starved, starving=starving)
 
     @property
     def arms(self) -> int:
@@ -66,6 +72,20 @@ class Frame:
     def per_sigma(self) -> Floats:
         """1/σ, and zero for an arm that has no noise."""
         return 1 / np.where(self.sigma > 0, self.sigma, np.inf)
+
+    def unseen_occupation(self, replicates: int) -> Floats:
+        """How far events too rare for this many replicates to show could move an occupation."""
+        few = UNSEEN / replicates
+        starving = self.times * np.minimum(few, np.sqrt(self.starving / replicates))
+        return np.asarray(np.maximum(few * self.pull, starving))
+
+
+def _starving(limit: Diffusion | NoLimit, times: Floats, gamma: float) -> Floats | float:
+    """¼·(learning time/t)^κ, unless a prior, a warm start or one pull outweighs that time."""
+    if isinstance(limit, NoLimit) or max(gamma, min(limit.start_weights)) >= limit.learning_time:
+        return 0.0
+    chance = (limit.learning_time / np.maximum(times, limit.learning_time)) ** min(limit.confidence)
+    return np.where(times > limit.warm_start, chance / 4, 0.0)
 
 
 class Measures(NamedTuple):

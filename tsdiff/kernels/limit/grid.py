@@ -32,31 +32,13 @@ class Grid(NamedTuple):
     effort: int
 
 
-def _confidence(diffusion: Diffusion) -> float:
-    """κ = c²/(α·σ²), at most 1. A sampler with a small κ trusts its noise, and moves abruptly."""
-    pairs = zip(diffusion.spread, diffusion.sigma, strict=True)
-    return min(1.0, *((spread / sigma) ** 2 for spread, sigma in pairs))
-
-
-def _reach(diffusion: Diffusion) -> float:
-    """How far apart the posteriors' means can drift, in units of the least spread."""
-    places = (*diffusion.drift, *diffusion.prior_mean)
-    return (max(places) - min(places) or 1e-30) / min(diffusion.spread)
-
-
-def _learning_time(diffusion: Diffusion) -> float:
-    return min(diffusion.duration, _reach(diffusion) ** -2)
-
-
 def _start(diffusion: Diffusion) -> tuple[float, float, float]:
     """When the fine and the coarse solve leave fixed shares, and how soon p changes after that."""
-    kappa, warm = _confidence(diffusion), diffusion.warm_start
-    arms = zip(diffusion.prior_weight, diffusion.warm_shares, strict=True)
-    weight = min(prior + warm * share for prior, share in arms)
+    kappa, warm = min(diffusion.confidence), diffusion.warm_start
+    weight, learning = min(diffusion.start_weights), diffusion.learning_time
     # The times in which the noise, and the drift, move a posterior by its own deviation.
-    settling = min(kappa * weight, max(math.sqrt(weight) / _reach(diffusion), 0.01 * weight))
+    settling = min(kappa * weight, max(math.sqrt(weight * learning), 0.01 * weight))
     # An arm that is unlucky at time t stays starved for good with a chance of order t^κ.
-    learning = _learning_time(diffusion)
     earliest = max(learning * _NEGLIGIBLE ** (1 / kappa), _EARLIEST)
     if weight >= earliest * min(diffusion.warm_shares):
         return warm, warm, min(settling, diffusion.duration)
@@ -74,11 +56,11 @@ def grid_for(
     start, coarse_start, settling = _start(diffusion)
     marks = np.unique([0.0, start, coarse_start, *ends])
     marks = marks[marks <= ends[-1]]
-    kappa, e_folds_skipped = _confidence(diffusion), 0.0
+    kappa, e_folds_skipped = min(diffusion.confidence), 0.0
     abrupt = kappa < _ABRUPT and settling < 0.01 * duration
     if abrupt:
         # Lanes find their own way through the earliest times.
-        e_folds_skipped = max(math.log(1e-3 * _learning_time(diffusion) / settling), 0)
+        e_folds_skipped = max(math.log(1e-3 * diffusion.learning_time / settling), 0)
         settling *= math.exp(e_folds_skipped)
 
     # Tabulate the clock in which steps are even, to read it in both directions.

@@ -49,7 +49,8 @@ class Grid:
 
     @cached_property
     def _gained(self) -> Floats:
-        return self.scale * np.expm1(self.step * np.arange(math.ceil(self.span) + BLUR_REACH + 2))
+        levels = np.arange(math.ceil(self.span) + BLUR_REACH + 2)
+        return np.asarray(self.scale * np.expm1(self.step * levels))
 
     def _axis(self, arm: int) -> Axis:
         diffusion, (nodes, basis) = self.diffusion, _hermite(self.points)

@@ -40,7 +40,7 @@ def _standardised(grid: Grid) -> Floats:
     chances = np.diff(np.concatenate([[0], grid.cdf(_gains(grid, edges[1:-1])), [1]]))
     ratios = (edges[1:] + edges[:-1]) / 2
     mean = chances @ ratios
-    variance = max(chances @ (ratios - mean) ** 2, 0)
+    variance = max(float(chances @ (ratios - mean) ** 2), 0.0)
     return np.array([mean, variance, *grid.cdf(_gains(grid, mean + variance**0.5 * _SCORES))])
 
 
