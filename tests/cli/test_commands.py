@@ -91,6 +91,7 @@ def test_an_ascii_locale_is_no_obstacle(spec):
     [
         ("[grid]\ngama = [1]", "did you mean gamma"),
         ("[grid\n", "not valid TOML"),
+        ("[grid]\ngamma = [1/16]", "0.0625, not 1/16"),
         ("", "is empty"),
         ("[model]\nrewards = 'bernoulli'\ngamma = 1", "The mean of arm 1"),
     ],

@@ -89,6 +89,8 @@ def test_the_form_has_a_typed_field_for_each_setting():
         ({"name": "two\nlines"}, "name: holds a line break"),
         ({"gamma": 0.5}, r"move it under \[model\] or \[grid\]"),
         ({"grid": {"replicates": 5}}, "move it to the top"),
+        ({"workers": 4}, "move it to the command line, as --workers"),
+        ({"model": GAMMA | {"outcomes": [1, 2]}}, "set the policy or rewards that use it"),
         ({"replicates": "100"}, "replicates: should be a number.*without quotes"),
         ({"replicates": True}, "replicates: should be a valid integer"),
         ({"model": {"delta": math.nan}}, "model.delta: should be a finite number"),

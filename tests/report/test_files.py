@@ -57,3 +57,10 @@ def test_an_interrupted_write_leaves_the_earlier_file(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         interrupted()
     assert [entry.read_text() for entry in tmp_path.iterdir()] == ["ours"]
+
+
+@pytest.mark.parametrize("name", ["figure.pdf", "table.XLSX"])
+def test_a_name_that_promises_another_format_is_refused(tmp_path, kind, name):
+    with pytest.raises(InputError, match="cannot be written: a report is"):
+        WRITERS[kind](NOTHING_DONE, tmp_path / name)
+    assert not list(tmp_path.iterdir())

@@ -197,3 +197,8 @@ def test_a_solved_law_is_drawn_from_its_distribution_function():
     law = xr.Dataset({"cdf": ("outcome", [0, 0, 0.7, 1])}, {"regret": ("outcome", [0, 1, 2, 3])})
     (axes,) = plots.distribution(law).axes
     assert axes.lines[0].get_xydata().tolist() == [[0, 0], [1, 0], [2, 0.7], [3, 1]]
+
+
+def test_a_title_breaks_between_settings_and_not_inside_a_list():
+    data = known(policy=["conjugate", "uniform"], means=["0.04,0.04", "0.04,0.05"], alpha=[0.5, 1])
+    assert plots.regret(data).axes[0].get_title() == "policy = conjugate,\nmeans = [0.04, 0.04]"

@@ -18,7 +18,7 @@ def run(
         Path | None, typer.Option(metavar="FILE", help="Use the cluster in this file.")
     ] = None,
     workers: Annotated[
-        int | None, typer.Option(metavar="N", help="Workers; by default, one a core.")
+        int | None, typer.Option(min=1, metavar="N", help="Workers; by default, one a core.")
     ] = None,
     prefect: Annotated[bool, typer.Option(help="Record a Prefect flow run.")] = True,
 ) -> None:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from typing import TYPE_CHECKING, Self
 
 from rich import box
@@ -18,7 +19,10 @@ if TYPE_CHECKING:
 _MOST_ROWS = 24
 _MOST_FAILURES = 5
 # The columns that a narrow terminal goes without, so that no number is broken in two.
-_LEAST_NEEDED = ("Wasserstein", "regret", "limit")
+_LEAST_NEEDED = ("Wasserstein", "regret")
+_OF_LADDERS = ("limit", "rate", "verdict")
+
+Columns = dict[str, list[str]]
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -49,20 +53,34 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 def print_convergence(dataset: "xr.Dataset") -> None:
+    """One table or, on a narrow terminal, one for the cells and one for their ladders."""
     from tsdiff.analysis.tables import convergence_rows
 
     header, rows, left_out = convergence_rows(dataset, _MOST_ROWS)
     columns = {title: texts for title, *texts in zip(header, *rows, strict=True)}
-
-    def width() -> int:
-        return sum(2 + max(map(cell_len, [title, *texts])) for title, texts in columns.items()) - 2
-
-    for title in _LEAST_NEEDED if "bias" in columns else ():
-        if width() > console().width:
-            columns.pop(title, None)
-    print_table(list(columns), zip(*columns.values(), strict=True))
+    if "bias" in columns and not _fits(columns):
+        cells = {title: texts for title, texts in columns.items() if title not in _OF_LADDERS}
+        _print_columns(cells)
+        print()
+        found = {title: columns[title] for title in _OF_LADDERS if title in columns}
+        axes = {t: texts for t, texts in cells.items() if t in dataset.dims and t != "gamma"}
+        told = [any(texts) for texts in zip(*found.values(), strict=True)]
+        columns = {title: list(compress(texts, told)) for title, texts in (axes | found).items()}
+    _print_columns(columns)
     if left_out:
         print(f"... and {left_out:,} more")
+
+
+def _fits(columns: Columns) -> bool:
+    widths = (max(map(cell_len, [title, *texts])) for title, texts in columns.items())
+    return sum(width + 2 for width in widths) - 2 <= console().width
+
+
+def _print_columns(columns: Columns) -> None:
+    for dropped in _LEAST_NEEDED if "bias" in columns else ():
+        if not _fits(columns):
+            columns = {title: texts for title, texts in columns.items() if title != dropped}
+    print_table(list(columns), zip(*columns.values(), strict=True))
 
 
 def _state(progress: Progress) -> str:

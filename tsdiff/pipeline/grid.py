@@ -75,5 +75,5 @@ class Grid:
             if unused:
                 raise InputError(
                     f"{table}.{min(unused)}: no cell uses it, given the policy, the rewards and "
-                    "the other settings: remove it."
+                    "the other settings: remove it, or set the policy or rewards that use it."
                 )

@@ -32,7 +32,12 @@ MAX_CELLS = 10**6
 FROM_FILES = ("outcomes", "prior_points", "prior_density")
 # These say how long the sampler runs, and the limit is compared with it over the same time.
 _NOT_FOR_THE_LIMIT = ("gamma", "duration", "means", "horizon")
+_FOR_THE_COMMAND = ("out", "workers", "scheduler", "cluster")
 _TOP_LEVEL = dict.fromkeys(("name", *Options.model_fields), "to the top, above the first [table]")
+_SPELLING = (
+    "Give each key once, numbers in full (0.0625, not 1/16, 2**-4 or .0625; 10000, not 10,000), "
+    "text in straight quotes, paths with /, and true or false in lower case."
+)
 
 
 def _names_a_file(setting: str, value: Any) -> bool:
@@ -96,7 +101,7 @@ class Spec(Options):
         try:
             document = tomllib.loads(read_text(path))
         except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise InputError(f"{path} is not valid TOML: {error}.") from None
+            raise InputError(f"{path} is not valid TOML: {error}. {_SPELLING}") from None
         if not document:
             raise InputError(f"{path} is empty: `tsdiff init` writes a spec to start from.")
         try:
@@ -129,6 +134,7 @@ class Spec(Options):
     def _known_keys(cls, given: Any) -> Any:
         if isinstance(given, Mapping):
             homes = dict.fromkeys(DEFAULTS, "under [model] or [grid]")
+            homes |= {key: f"to the command line, as --{key}" for key in _FOR_THE_COMMAND}
             refuse_unknown(given, cls.model_fields, homes)
         return given
 

@@ -11,6 +11,8 @@ from typing import TextIO
 from tsdiff.errors import InputError
 
 _HEAD_BYTES = 2**16
+# Under such a name, the file would only look corrupt to the program that opens it.
+_OTHER_FORMATS = {".pdf", ".png", ".svg", ".docx", ".xls", ".xlsx", ".json", ".nc", ".parquet"}
 
 
 def _may_replace(path: Path, signature: re.Pattern[bytes]) -> bool:
@@ -28,6 +30,10 @@ def replacing(
     """A file that becomes `path` on success. What it replaces must start with `signature`."""
     if re.match(r"\w{2,}:/", str(path)):
         raise InputError(f"The {kind} is written to a local file, not to an address: give a path.")
+    if (suffix := Path(path).suffix.lower()) in _OTHER_FORMATS:
+        raise InputError(
+            f"A {suffix} file cannot be written: a report is .html, and an export is .csv."
+        )
     try:
         target = Path(path).expanduser().resolve()
         if target.exists() and not _may_replace(target, signature):

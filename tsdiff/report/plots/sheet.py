@@ -22,6 +22,7 @@ MOST_PANELS = 12
 SAMPLE_PANELS = 6
 MOST_LINES = 8
 _MOST_COLUMNS = 4
+_TITLE_WIDTH = 34
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#7F7F7F", "#882255")
 INK = "#222222"
@@ -156,9 +157,12 @@ class Sheet:
     def __iter__(self) -> Iterator[tuple[Axes, list[Line]]]:
         for axes, drawn in zip(self.axes, self._drawn, strict=True):
             panel = self.panel_of(axes)
-            title = cell_label({dim: panel[dim].item() for dim in self._facets})
-            # No-break spaces keep each setting on one line.
-            title = textwrap.fill(title.replace(" = ", "\xa0=\xa0"), 34, break_on_hyphens=False)
+            settings = [cell_label({dim: panel[dim].item()}) for dim in self._facets]
+            # No-break spaces keep each setting on one line, if it fits one.
+            title = ", ".join(
+                text.replace(" ", "\xa0") if len(text) < _TITLE_WIDTH else text for text in settings
+            )
+            title = textwrap.fill(title, _TITLE_WIDTH, break_on_hyphens=False)
             axes.set_title(literal(title.replace("\xa0", " ")), fontsize=9.5, color=INK)
             axes.spines[["top", "right"]].set_visible(False)
             axes.tick_params(which="both", labelsize=SMALL)
