@@ -131,7 +131,8 @@ def test_a_terminal_gets_a_bar_and_a_table_that_fits(spec):
     assert "━" in text
     assert "2/2 cells" in text
     assert "verdict" in text
-    assert "Wasserstein" not in text
+    assert "Wasserstein" in text
+    assert not any("Wasserstein" in line and "verdict" in line for line in text.splitlines())
     assert f"Results: {store}" in text
     assert not any(noise in text for noise in ("INFO", "WARNING", "Warning", "distributed"))
 

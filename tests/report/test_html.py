@@ -108,3 +108,9 @@ def test_a_browser_shows_every_figure_and_fetches_nothing(tmp_path):
         assert page.evaluate("[...document.images].filter(i => i.naturalWidth).length") == 6
         assert page.evaluate("document.documentElement.scrollWidth") <= 400
         assert [url for url in requests if not url.startswith("data:")] == [address]
+
+
+def test_a_lazy_dataset_as_from_open_zarr_gives_the_same_words():
+    data = known(gamma=[0.25])
+    lazy, loaded = (html.render(given).split("<img")[0] for given in (data.chunk(), data))
+    assert lazy == loaded

@@ -202,3 +202,11 @@ def test_a_solved_law_is_drawn_from_its_distribution_function():
 def test_a_title_breaks_between_settings_and_not_inside_a_list():
     data = known(policy=["conjugate", "uniform"], means=["0.04,0.04", "0.04,0.05"], alpha=[0.5, 1])
     assert plots.regret(data).axes[0].get_title() == "policy = conjugate,\nmeans = [0.04, 0.04]"
+
+
+@pytest.mark.parametrize("name", plots.__all__)
+def test_a_lazy_dataset_as_from_open_zarr_gives_the_same_figure(name):
+    data = known(gamma=GAMMAS, delta=[1.0, 2.0])
+    lazy, loaded = (getattr(plots, name)(given) for given in (data.chunk(), data))
+    assert lazy.axes
+    assert texts(lazy) == texts(loaded)

@@ -52,6 +52,7 @@ def write(dataset: xr.Dataset, path: str | PathLike[str]) -> Path:
 
 
 def render(dataset: xr.Dataset) -> str:
+    dataset = dataset.compute()
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )

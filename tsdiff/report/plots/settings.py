@@ -97,7 +97,7 @@ def heatmap(
     require_axis(x, choices)
     require_axis(y, [dim for dim in choices if dim != x])
     finite = end[variable].where(np.isfinite(end[variable]))
-    scale = Normalize(finite.min().item(), finite.max().item())
+    scale = Normalize(float(finite.min()), float(finite.max()))
     sheet = Sheet(end, variable, [x, y], colored=False)
     for axes, ((cell, _),) in sheet:
         table = cell[variable].transpose(y, x).values

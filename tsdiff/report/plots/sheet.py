@@ -152,7 +152,7 @@ class Sheet:
 
     def panel_of(self, axes: Axes) -> xr.Dataset:
         where = np.unravel_index(self._panels[self.axes.index(axes)], self._sizes)
-        return self._dataset.isel(dict(zip(self._facets, where, strict=True)))
+        return self._dataset.isel(dict(zip(self._facets, where, strict=True))).compute()
 
     def __iter__(self) -> Iterator[tuple[Axes, list[Line]]]:
         for axes, drawn in zip(self.axes, self._drawn, strict=True):
