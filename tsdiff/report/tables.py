@@ -52,7 +52,9 @@ def _worst_cases(dataset: xr.Dataset) -> Table:
     about = "The Δ of the grid at which the limit's regret is largest."
     if "minimax_alpha" in worst and not (best := worst["minimax_alpha"]).dims and best.notnull():
         edge_note = ", but the best α may lie beyond the grid" if worst["minimax_on_edge"] else ""
-        about += f" That regret is least at α = {value_label('alpha', best.item())}{edge_note}."
+        about += (
+            f" Ignoring errors, it is least at α = {value_label('alpha', best.item())}{edge_note}."
+        )
     titles = {"worst_delta": "worst Δ", "worst_regret": "regret", "worst_on_edge": "on the edge"}
     return _measured("Worst case over Δ", about, worst, titles)
 
