@@ -3,7 +3,7 @@ import pytest
 from scipy import special
 
 from tests.kernels.probes import on_lanes
-from tsdiff.kernels.elementary import exp, expm1, half_circle, log, log1p, normal_tail
+from tsdiff.kernels.elementary import chi_square, exp, expm1, half_circle, log, log1p, normal_tail
 
 ULP = 2.0**-23
 TINY = np.geomspace(1e-20, 0.9, 5000)
@@ -14,6 +14,12 @@ TINY = np.geomspace(1e-20, 0.9, 5000)
     [
         (lambda x: log(x), np.log, np.r_[np.geomspace(1e-37, 1e37, 9999), 1 + TINY, 1 - TINY], 2),
         (lambda x: log1p(x), np.log1p, np.r_[TINY, -TINY, 1 / TINY], 3),
+        (
+            lambda x: chi_square(x),
+            lambda x: -2 * np.log(x / 2**31),
+            np.geomspace(1, 2**31, 9999),
+            3,
+        ),
         (lambda x: exp(x), np.exp, np.linspace(-87, 87, 99_999), 2),
         (lambda x: expm1(x), np.expm1, np.r_[TINY, -TINY, np.linspace(-20, 20, 9998)], 5),
         (lambda x: normal_tail(x)[0], lambda z: special.ndtr(-abs(z)), np.linspace(-3, 3, 9999), 8),

@@ -8,7 +8,15 @@ from tests.checks import ALLOWED
 from tests.kernels.probes import compiled, sampler_of
 from tsdiff.kernels.draws import integer_below, normal, uniform
 from tsdiff.kernels.lanes import WIDTH, every_lane, lane_numbers, rows_of, words
-from tsdiff.kernels.streams import Purpose, StreamKey, new_stream, next_word, philox, restart
+from tsdiff.kernels.streams import (
+    Purpose,
+    StreamKey,
+    new_stream,
+    next_for_float,
+    next_word,
+    philox,
+    restart,
+)
 
 
 @compiled
@@ -18,12 +26,15 @@ def fill_philox(counter, key, out):
 
 
 @compiled
-def fill_from_1234(out):
+def fill_from_1234(plus, out):
     stream = new_stream()
     for row in range(4):
         stream.state[row] = row + 1
     for row in range(len(out)):
-        rows_of(out)[row] = next_word(stream, every_lane())
+        word = (
+            words(next_for_float(stream, every_lane())) if plus else next_word(stream, every_lane())
+        )
+        rows_of(out)[row] = word
 
 
 @compiled

@@ -4,7 +4,7 @@ A draw that some lanes skip, or that sits under `if any_lane(...)`, must name it
 """
 
 from tsdiff.kernels.compiler import inline, outlined
-from tsdiff.kernels.elementary import half_circle, log
+from tsdiff.kernels.elementary import chi_square, half_circle, log
 from tsdiff.kernels.lanes import (
     Lanes,
     any_lane,
@@ -20,13 +20,13 @@ from tsdiff.kernels.lanes import (
     sqrt,
     where,
 )
-from tsdiff.kernels.streams import Stream, next_word
+from tsdiff.kernels.streams import Stream, next_for_float, next_word
 
 
 @inline
 def uniform(stream: Stream, active: Lanes) -> Lanes:
     """On (0, 1], from 2⁻³² up. Small values are the finest, so test rare events as `u < p`."""
-    return fma(floats(ints(next_word(stream, active) >> 1)), 2.0**-31, 2.0**-32)
+    return fma(floats(next_for_float(stream, active) & 0x7FFFFFFF), 2.0**-31, 2.0**-32)
 
 
 @inline
@@ -39,15 +39,23 @@ def integer_below(stream: Stream, active: Lanes, bound: Lanes) -> Lanes:
 def on_circle(stream: Stream, active: Lanes, radius: Lanes) -> tuple[Lanes, Lanes]:
     """A point at a uniform angle."""
     word = ints(next_word(stream, active))
-    sine, cosine = half_circle(floats(word) * 2.0**-31)
-    signed = from_bits(bits_of(radius) ^ (word << 31))
+    return _point(radius, word, word << 31)
+
+
+@inline
+def _point(radius: Lanes, angle: Lanes, sign: Lanes) -> tuple[Lanes, Lanes]:
+    """One random word places it on a half circle, and the top bit of another picks the half."""
+    sine, cosine = half_circle(floats(angle) * 2.0**-31)
+    signed = from_bits(bits_of(radius) ^ (sign & -(2**31)))
     return signed * sine, signed * cosine
 
 
 @inline
 def normal_pair(stream: Stream, active: Lanes) -> tuple[Lanes, Lanes]:
-    """Box and Muller's method. It reaches 6.66 deviations, beyond which lies 3·10⁻¹¹."""
-    return on_circle(stream, active, sqrt(-2.0 * log(uniform(stream, active))))
+    """Box and Muller's method. It reaches 6.55 deviations, beyond which lies 6·10⁻¹¹."""
+    word = next_for_float(stream, active)
+    square = chi_square(floats((word & 0x7FFFFFFF) | 1))
+    return _point(sqrt(square), next_for_float(stream, active), word)
 
 
 @inline

@@ -40,18 +40,41 @@ def _polynomial(x: Lanes, coefficients: tuple[np.float32, ...]) -> Lanes:
     return total
 
 
+@inline
+def _horner(x: Lanes, coefficients: tuple[np.float32, ...]) -> Lanes:
+    """The fewest operations, for work that nothing waits for."""
+    total = floats(coefficients[-1])
+    for term in range(len(coefficients) - 2, -1, -1):
+        total = fma(total, x, coefficients[term])
+    return total
+
+
 _LN2 = math.log(2)
 _ROOT_HALF_BITS = int(np.float32(math.sqrt(0.5)).view(np.int32))
-_LOG = _fit(lambda f: (math.log1p(f) - f) / f**2, math.sqrt(0.5) - 1, math.sqrt(2) - 1, 8)
+_LOG_RANGE = (math.sqrt(0.5) - 1, math.sqrt(2) - 1)
+_LOG = _fit(lambda f: (math.log1p(f) - f) / f**2, *_LOG_RANGE, 8)
+_CHI_SQUARE = _fit(lambda f: -2 * math.log1p(f) / f, *_LOG_RANGE, 8)
+
+
+@inline
+def _split(x: Lanes, twos: int) -> tuple[Lanes, Lanes]:
+    """e and f, where x = 2^(e + twos)·(1 + f) and 1 + f lies between √½ and √2."""
+    shifted = bits_of(x) - (_ROOT_HALF_BITS + (twos << 23))
+    return floats(shifted >> 23), from_bits((shifted & 0x7FFFFF) + _ROOT_HALF_BITS) - 1.0
 
 
 @inline
 def log(x: Lanes) -> Lanes:
     """For x ≥ 2⁻¹²⁶. Zero gives about −88."""
-    # x = 2^exponent·(1 + f), with 1 + f between √½ and √2.
-    shifted = bits_of(x) - _ROOT_HALF_BITS
-    f = from_bits((shifted & 0x7FFFFF) + _ROOT_HALF_BITS) - 1.0
-    return fma(floats(shifted >> 23), _LN2, fma(f * f, _polynomial(f, _LOG), f))
+    exponent, f = _split(x, 0)
+    return fma(exponent, _LN2, fma(f * f, _polynomial(f, _LOG), f))
+
+
+@inline
+def chi_square(x: Lanes) -> Lanes:
+    """−2·log(x/2³¹), which is χ² with two degrees of freedom if x is uniform up to 2³¹."""
+    exponent, f = _split(x, 31)
+    return fma(_horner(f, _CHI_SQUARE), f, exponent * (-2 * _LN2))
 
 
 @inline
@@ -90,10 +113,7 @@ _COSINE = _fit(lambda t: math.cos(math.pi / 2 * t**0.5), 0, 1, 5)
 def half_circle(y: Lanes) -> tuple[Lanes, Lanes]:
     """sin and cos of πy/2, for y in [−1, 1]."""
     t = y * y
-    sine, cosine = floats(_SINE[4]), floats(_COSINE[4])
-    for term in range(3, -1, -1):
-        sine, cosine = fma(sine, t, _SINE[term]), fma(cosine, t, _COSINE[term])
-    return y * sine, cosine
+    return y * _horner(t, _SINE), _horner(t, _COSINE)
 
 
 _FARTHEST, _BEND = 12.0, 0.25

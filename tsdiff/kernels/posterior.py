@@ -3,13 +3,14 @@
 import numpy as np
 
 from tsdiff.kernels.compiler import inline
-from tsdiff.kernels.lanes import Lanes, Memory, fma
+from tsdiff.kernels.lanes import Lanes, Memory, fma, repeated_rows, rows_of
 from tsdiff.model.experiment import Arms
 
 # A flat prior gets this weight, so that an arm with no pulls has a huge but finite variance.
 LEAST_WEIGHT = 1e-30
 # No experiment can move a prior of this weight, and more would overflow.
 MOST_WEIGHT = 1e22
+_TERMS = 5
 
 
 def table(
@@ -36,17 +37,24 @@ def table(
         (w, w * (m - origin) / unit, (d - origin) / unit, s / unit, (c / unit) ** 2)
         for w, m, d, s, c in zip(held, mean, drift, noise, spread, strict=True)
     ]
-    return np.array(rows, np.float32)
+    return repeated_rows(np.ravel(rows))
 
 
 @inline
 def weight_of(posterior: Memory, arm: int, n: Lanes) -> Lanes:
-    return n + posterior[arm, 0]
+    return n + rows_of(posterior)[_TERMS * arm]
+
+
+@inline
+def terms_of(posterior: Memory, arm: int, n: Lanes, total: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """w, and the posterior's mean and variance, both times w."""
+    row = rows_of(posterior) + _TERMS * arm
+    return weight_of(posterior, arm, n), fma(total, row[3], fma(n, row[2], row[1])), row[4]
 
 
 @inline
 def moments(posterior: Memory, arm: int, n: Lanes, total: Lanes) -> tuple[Lanes, Lanes]:
     """The posterior's mean and variance."""
-    share = 1.0 / weight_of(posterior, arm, n)
-    evidence = fma(total, posterior[arm, 3], fma(n, posterior[arm, 2], posterior[arm, 1]))
-    return evidence * share, posterior[arm, 4] * share
+    weight, evidence, spread = terms_of(posterior, arm, n, total)
+    share = 1.0 / weight
+    return evidence * share, spread * share

@@ -5,7 +5,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tsdiff.kernels.compiler import inline, lane_kernel, outlined
-from tsdiff.kernels.lanes import WIDTH, Memory, Rows, doubles, floats, fma, ints, rows_of, scratch
+from tsdiff.kernels.lanes import (
+    WIDTH,
+    Lanes,
+    Memory,
+    Rows,
+    doubles,
+    floats,
+    fma,
+    ints,
+    rows_of,
+    scratch,
+)
 from tsdiff.kernels.policies import Policy, arm_count, choose, forget, observe
 from tsdiff.kernels.rewards import Rewards, draw, reset
 from tsdiff.kernels.schedule import Schedule, batch_after, forced_arm
@@ -79,6 +90,19 @@ def _since(recent: Rows, totals: Rows, initial: Rows, row: int) -> Any:
 
 
 @inline
+def _pull(
+    rule: Any, family: Any, stream: Stream, tally: Tally, pulled: Lanes, start: int, pulls: int
+) -> None:
+    # Adding to −0 changes nothing, so for one pull LLVM drops the sums.
+    total, squares = floats(-0.0), floats(-0.0)
+    for pull in range(pulls):
+        x = draw(family, stream, pulled)
+        observe(rule, tally, pulled, x, start + pull)
+        total, squares = total + x, fma(x, x, squares)
+    add_pulls(tally, pulled, pulls, total, squares)
+
+
+@inline
 def play(
     rule: Any,
     family: Any,
@@ -129,22 +153,19 @@ def play(
             batch_end = schedule.checkpoints[-1]
         stop = min(batch_end, schedule.checkpoints[checkpoint], (round_ | (SETTLE_EVERY - 1)) + 1)
 
-        committed = schedule.commits and not forced
-        pulls = stop - round_ if committed else 1
-        while round_ < stop:
-            if forced:
-                pulled = ints(forced_arm(schedule, round_))
-            elif starts_batch or not committed:
-                observed = (known_at if schedule.batched else round_) - first
-                pulled = choose(rule, stream, tally, observed)
-            total, squares, end = floats(-0.0), floats(-0.0), round_ + pulls
-            while True:
-                x = draw(family, stream, pulled)
-                observe(rule, tally, pulled, x, round_)
-                total, squares, round_ = total + x, fma(x, x, squares), round_ + 1
-                if round_ == end:
-                    break
-            add_pulls(tally, pulled, pulls, total, squares)
+        if forced or schedule.commits:
+            pulls = 1 if forced else stop - round_
+            if starts_batch and not forced:
+                pulled = choose(rule, stream, tally, known_at - first)
+            for start in range(round_, stop, pulls):
+                if forced:
+                    pulled = ints(forced_arm(schedule, start))
+                _pull(rule, family, stream, tally, pulled, start, pulls)
+        else:
+            for now in range(round_, stop):
+                observed = (known_at if schedule.batched else now) - first
+                _pull(rule, family, stream, tally, choose(rule, stream, tally, observed), now, 1)
+        round_ = stop
 
 
 @lane_kernel

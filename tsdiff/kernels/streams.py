@@ -1,6 +1,6 @@
 """One random stream for each replicate.
 
-The generator is xoshiro128++ (Blackman and Vigna, 2021). Its state comes from Philox4x32-10
+The generator is xoshiro128 (Blackman and Vigna, 2021). Its state comes from Philox4x32-10
 (Salmon, Moraes, Dror and Shaw, 2011) of the seed, the kind of job, its γ or horizon and the
 replicate's number, so that a replicate depends on nothing else.
 """
@@ -18,6 +18,7 @@ from tsdiff.kernels.lanes import (
     Lanes,
     Rows,
     high_product,
+    ints,
     lane_numbers,
     on_stack,
     where,
@@ -82,13 +83,28 @@ def restart(stream: Stream, key: StreamKey, first: int) -> None:
 
 
 @inline
-def next_word(stream: Stream, active: Lanes) -> Lanes:
-    """32 random bits. Only active lanes advance, so one lane's retry does not move the others."""
+def _advance(stream: Stream, active: Lanes) -> tuple[Lanes, Lanes]:
+    """Only active lanes advance, so one lane's retry does not move the others."""
     state = stream.state
     a, b, c, d = state[0], state[1], state[2], state[3]
-    total, mixed = a + d, d ^ b
+    mixed = d ^ b
     state[0] = where(active, a ^ mixed, a)
     state[1] = where(active, b ^ c ^ a, b)
     state[2] = where(active, c ^ a ^ (b << 9), c)
     state[3] = where(active, (mixed << 11) | (mixed >> 21), d)
+    return a, d
+
+
+@inline
+def next_word(stream: Stream, active: Lanes) -> Lanes:
+    """32 random bits: xoshiro128++."""
+    a, d = _advance(stream, active)
+    total = a + d
     return ((total << 7) | (total >> 25)) + a
+
+
+@inline
+def next_for_float(stream: Stream, active: Lanes) -> Lanes:
+    """xoshiro128+, its authors' choice for floats: it is quicker, but its low 4 bits are weak."""
+    a, d = _advance(stream, active)
+    return ints(a + d)

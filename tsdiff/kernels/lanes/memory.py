@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from tsdiff.kernels.lanes.types import (
     INTS,
@@ -37,6 +37,14 @@ def scratch(rows: int, dtype: DTypeLike = np.float32) -> Memory:
     raw = np.zeros(size + _CACHE_LINE, np.uint8)
     start = -raw.__array_interface__["data"][0] % _CACHE_LINE
     return raw[start : start + size].view(dtype)
+
+
+def repeated_rows(values: ArrayLike) -> Memory:
+    """A row of floats for each value. In a tight loop it is quicker to read than a scalar."""
+    column = np.reshape(values, (-1, 1))
+    memory = scratch(len(column))
+    memory.reshape(-1, WIDTH)[:] = column
+    return memory
 
 
 def _data(context: Any, builder: Any, array: Any, value: Any) -> Any:
@@ -64,6 +72,9 @@ def on_stack(holder: type, *parts: tuple[int, Any]) -> Callable[[], Any]:
     kind = types.NamedTuple([RowsType(row) for _, row in parts], holder)
 
     def lower(context: Any, builder: Any, *_: Any) -> Any:
+        # Or vectors that LLVM spills to the stack would straddle cache lines.
+        builder.function.attributes.alignstack = _CACHE_LINE
+        builder.function.attributes.add("nounwind")  # llvmlite skips an empty set of attributes.
         rows = [(count, context.get_value_type(row)) for count, row in parts]
         rooms = [cgutils.alloca_once(builder, row, size=count) for count, row in rows]
         return context.make_tuple(builder, kind, rooms)

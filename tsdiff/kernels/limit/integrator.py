@@ -15,7 +15,6 @@ from tsdiff.kernels.lanes import (
     WIDTH,
     Lanes,
     Memory,
-    Rows,
     any_lane,
     doubles,
     floats,
@@ -36,8 +35,8 @@ class Equation(NamedTuple):
     posterior: Memory
     warm_shares: Memory
     sigma: Memory
-    singles: Memory
-    doubles: Memory
+    # Rows of V, of B(V) and of U − V, then of p and of the posterior's means and variances.
+    memory: Memory
 
 
 def equation_of(diffusion: Diffusion) -> Equation:
@@ -48,8 +47,7 @@ def equation_of(diffusion: Diffusion) -> Equation:
         table(*beliefs, expected_means=d.drift, expected_pulls=d.duration / arms),
         np.array(d.warm_shares, np.float32),
         np.array(d.sigma),
-        scratch(7 * arms),
-        scratch(arms, np.float64),
+        scratch(6 * arms),
     )
 
 
@@ -65,27 +63,18 @@ def read(noise: Any, stream: Stream, arm: int, clock: Lanes, value: Lanes, advan
 
 
 @outlined
-def _record(
-    equation: Equation,
-    gained: Rows,
-    values: Rows,
-    time: float,
-    out: Memory,
-    checkpoint: int,
-    group: int,
-) -> None:
+def _record(equation: Equation, time: float, out: Memory, checkpoint: int, group: int) -> None:
     """Write U and σ·S to out[0 and 1, checkpoint, arm, replicate]."""
     _, checkpoints, arms, replicates = out.shape
-    groups, occupation, total = replicates // WIDTH, rows_of(equation.doubles), doubles(1e-300)
+    clocks, groups, total = rows_of(equation.memory), replicates // WIDTH, doubles(1e-300)
+    values, behind = clocks + arms, clocks + 2 * arms
     for arm in range(arms):
-        occupation[arm] += doubles(gained[arm])
-        gained[arm] = 0.0
-        total += occupation[arm]
+        total += doubles(clocks[arm]) + doubles(behind[arm])
     # Σ U = t, but for rounding in float32.
     mend = time / total
     for arm in range(arms):
         place = rows_of(out) + ((checkpoint * arms + arm) * groups + group)
-        place[0] = occupation[arm] * mend
+        place[0] = maximum(doubles(clocks[arm]) + doubles(behind[arm]), 0.0) * mend
         place[checkpoints * arms * groups] = equation.sigma[arm] * doubles(values[arm])
 
 
@@ -95,12 +84,11 @@ def integrate(
 ) -> None:
     """Solve on the fine grid (stride 1) or the coarse one (stride 2)."""
     arms, warm = contestants(equation.contest), grid.warm_steps[stride - 1]
-    clocks = rows_of(equation.singles)
-    values, behind, gained = clocks + arms, clocks + 2 * arms, clocks + 3 * arms
-    p, means, variances = clocks + 4 * arms, clocks + 5 * arms, clocks + 6 * arms
+    clocks = rows_of(equation.memory)
+    values, behind, p = clocks + arms, clocks + 2 * arms, clocks + 3 * arms
+    means, variances = clocks + 4 * arms, clocks + 5 * arms
     for arm in range(arms):
-        clocks[arm], values[arm], behind[arm], gained[arm] = 0.0, 0.0, 0.0, 0.0
-        p[arm], rows_of(equation.doubles)[arm] = equation.warm_shares[arm], 0.0
+        clocks[arm], values[arm], behind[arm], p[arm] = 0.0, 0.0, 0.0, equation.warm_shares[arm]
 
     index, checkpoint, owed, left = 0, 0, floats(0.0), floats(0.0)
     while True:
@@ -112,10 +100,9 @@ def integrate(
             chances(equation.contest, means, variances, p)
         for arm in range(arms):
             behind[arm] = fma(owed, p[arm], behind[arm])
-            gained[arm] = fma(owed, p[arm], gained[arm])
         if not (grid.growth and any_lane(left > 0.0)):
             while grid.checkpoints[checkpoint] == index:
-                _record(equation, gained, values, grid.times[index], out, checkpoint, group)
+                _record(equation, grid.times[index], out, checkpoint, group)
                 checkpoint += 1
                 if checkpoint == len(grid.checkpoints):
                     return
@@ -134,6 +121,7 @@ def integrate(
         for arm in range(arms):
             advance = maximum(fma(step, p[arm], behind[arm]), 0.0)
             values[arm] = read(noise, stream, arm, clocks[arm], values[arm], advance)
-            clocks[arm] += advance
-            behind[arm] = fma(step - owed, p[arm], behind[arm]) - advance
-            gained[arm] = fma(step - owed, p[arm], gained[arm])
+            # What rounding takes from the clock stays in `behind`, so U loses nothing.
+            clock = clocks[arm] + advance
+            behind[arm] = fma(step - owed, p[arm], behind[arm]) - (clock - clocks[arm])
+            clocks[arm] = clock

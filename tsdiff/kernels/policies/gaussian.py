@@ -6,7 +6,7 @@ from tsdiff.kernels.compiler import implements, inline
 from tsdiff.kernels.draws import normal
 from tsdiff.kernels.lanes import Lanes, Memory, fma, ints, sqrt
 from tsdiff.kernels.policies import Policy, arm_count, choose, score
-from tsdiff.kernels.posterior import moments, table
+from tsdiff.kernels.posterior import table, terms_of
 from tsdiff.kernels.rewards import Rewards
 from tsdiff.kernels.streams import Stream
 from tsdiff.kernels.tally import PULLS, SUM, Tally, seen
@@ -30,20 +30,21 @@ def posterior_of(experiment: Experiment, rewards: Rewards) -> Memory:
 
 def build(experiment: Experiment, rewards: Rewards) -> Policy:
     posterior, arms = posterior_of(experiment, rewards), experiment.settings.arms
-    if arms == 2:
+    # The pair's rule cubes the weights, which must then stay within float32.
+    if arms == 2 and all(1e-9 < weight < 1e11 for weight in experiment.gaussian_posterior.weight):
         return Policy(GaussianPairRule(posterior), cost=0.3)
     return Policy(GaussianRule(posterior), cost=0.3 * arms)
 
 
 @inline
-def belief(posterior: Memory, tally: Tally, arm: int) -> tuple[Lanes, Lanes]:
-    return moments(posterior, arm, seen(tally, PULLS, arm), seen(tally, SUM, arm))
+def _terms(posterior: Memory, tally: Tally, arm: int) -> tuple[Lanes, Lanes, Lanes]:
+    return terms_of(posterior, arm, seen(tally, PULLS, arm), seen(tally, SUM, arm))
 
 
 @implements(score, GaussianRule)
 def _score(rule: GaussianRule, stream: Stream, tally: Tally, arm: int, observed: int) -> Lanes:
-    mean, variance = belief(rule.posterior, tally, arm)
-    return fma(sqrt(variance), normal(stream), mean)
+    weight, evidence, spread = _terms(rule.posterior, tally, arm)
+    return fma(sqrt(spread * weight), normal(stream), evidence) / weight
 
 
 @implements(arm_count, GaussianPairRule)
@@ -53,7 +54,8 @@ def _two(rule: GaussianPairRule, arms: int) -> int:
 
 @implements(choose, GaussianPairRule)
 def _choose(rule: GaussianPairRule, stream: Stream, tally: Tally, observed: int) -> Lanes:
-    """One normal gives the difference of the two draws."""
-    first, first_variance = belief(rule.posterior, tally, 0)
-    second, second_variance = belief(rule.posterior, tally, 1)
-    return ints(sqrt(first_variance + second_variance) * normal(stream) > first - second)
+    """One normal gives the difference of the two draws. Times w₀·w₁, it needs no division."""
+    w0, evidence0, spread0 = _terms(rule.posterior, tally, 0)
+    w1, evidence1, spread1 = _terms(rule.posterior, tally, 1)
+    deviation = sqrt(fma(spread0, w1, spread1 * w0) * (w0 * w1))
+    return ints(deviation * normal(stream) > fma(evidence0, w1, -(evidence1 * w0)))

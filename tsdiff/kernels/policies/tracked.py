@@ -23,10 +23,11 @@ from tsdiff.kernels.lanes import (
     where,
 )
 from tsdiff.kernels.policies import Policy, arm_count, choose, observe, singles
-from tsdiff.kernels.policies.gaussian import belief, posterior_of
+from tsdiff.kernels.policies.gaussian import posterior_of
+from tsdiff.kernels.posterior import moments
 from tsdiff.kernels.rewards import Rewards
 from tsdiff.kernels.streams import Stream
-from tsdiff.kernels.tally import OWN_FIELDS, Tally
+from tsdiff.kernels.tally import OWN_FIELDS, PULLS, SUM, Tally, seen
 from tsdiff.model.experiment import Experiment, warm_shares
 from tsdiff.model.families import long_run_factor
 
@@ -80,7 +81,8 @@ def _choose(rule: TrackedRule, stream: Stream, tally: Tally, observed: int) -> L
     p = rows_of(rule.memory)
     means, variances = p + tally.arms, p + 2 * tally.arms
     for arm in range(tally.arms):
-        means[arm], variances[arm] = belief(rule.posterior, tally, arm)
+        pulls, total = seen(tally, PULLS, arm), seen(tally, SUM, arm)
+        means[arm], variances[arm] = moments(rule.posterior, arm, pulls, total)
     chances(rule.contest, means, variances, p)
     u, reached, pulled = uniform(stream, every_lane()), floats(0.0), ints(0)
     for arm in range(tally.arms - 1):
