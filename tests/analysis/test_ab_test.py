@@ -41,3 +41,10 @@ def test_settings_may_change_the_sampler_but_not_the_experiment():
     assert test.model(policy="ucb1").policy == "ucb1"
     with pytest.raises(InputError, match="delta follows"):
         test.model(delta=1)
+
+
+def test_a_result_for_another_experiment_is_refused():
+    test = ABTest(base_rate=0.5, lift=-0.4, users=60)
+    unscaled = tsdiff.Model(means=[0.5, 0.3], horizon=60, rewards="bernoulli", policy="conjugate")
+    with pytest.raises(ValueError, match="not a result for this test"):
+        test.conversions_lost(tsdiff.solve(unscaled))

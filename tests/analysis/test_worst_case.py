@@ -23,6 +23,8 @@ def test_interior_peaks_and_the_least_of_them():
     assert (found.minimax_alpha, found.minimax_regret) == (1, pytest.approx(0.9))
     assert not found.worst_on_edge.any()
     assert not found.minimax_on_edge
+    assert not found.minimax_tied
+    assert worst_case(landscape(se=0.04)).minimax_tied
 
 
 def test_edges_are_flagged():

@@ -71,11 +71,17 @@ def test_philox_gives_the_known_answers(counter, key, answer):
     assert (answer == out.T).all()
 
 
-def test_xoshiro_gives_the_known_answers():
-    # The reference implementation's output from the state 1, 2, 3, 4.
-    answer = [641, 1573767, 3222811527, 3517856514, 836907274, 4247214768, 3867114732, 1355841295]
+# The output of the reference xoshiro128++ and xoshiro128+ from the state 1, 2, 3, 4.
+@pytest.mark.parametrize(
+    ("plus", "answer"),
+    [
+        (False, [641, 1573767, 3222811527, 3517856514, 836907274, 4247214768, 3867114732]),
+        (True, [5, 12295, 25178119, 27286542, 39879690, 1140358681, 3276312097]),
+    ],
+)
+def test_xoshiro_gives_the_known_answers(plus, answer):
     out = np.empty((len(answer), WIDTH), np.uint32)
-    fill_from_1234(out)
+    fill_from_1234(plus, out)
     assert (answer == out.T).all()
 
 

@@ -91,7 +91,7 @@ def test_the_form_has_a_typed_field_for_each_setting():
         ({"grid": {"replicates": 5}}, "move it to the top"),
         ({"workers": 4}, "move it to the command line, as --workers"),
         ({"model": GAMMA | {"outcomes": [1, 2]}}, "set the policy or rewards that use it"),
-        ({"replicates": "100"}, "replicates: should be a number.*without quotes"),
+        ({"replicates": "100"}, "replicates: should be a number.*unquoted"),
         ({"replicates": True}, "replicates: should be a valid integer"),
         ({"model": {"delta": math.nan}}, "model.delta: should be a finite number"),
         ({"model": {"delta": [1, 2]}}, r"model: delta takes one value.*\[grid\]"),

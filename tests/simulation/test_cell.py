@@ -211,3 +211,10 @@ def test_a_lattice_gives_the_deviation_only_where_that_too_is_accurate():
     assert swept["limit_method"] == "lattice"
     for name in ("limit_regret_std", "limit_occupation_std"):
         assert swept[name] == pytest.approx(simulated[name], rel=4 / 4000**0.5)
+
+
+def test_a_coupling_that_only_adds_noise_gives_way():
+    one_batch = {"gamma": 2**-12, "delta": 2, "batches": 1, "batch_mode": "resample"}
+    summary = summary_of(one_batch, replicates=2000)
+    assert summary["bias_method"] != "coupled"
+    assert abs(summary["bias"] - (1 - 0.80417242)) < 4 * summary["bias_se"] < 2e-3

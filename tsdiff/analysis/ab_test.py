@@ -1,5 +1,6 @@
 """A real two-arm experiment in the units of the diffusion limit, and back."""
 
+import json
 import math
 from typing import Annotated, Any, Self, overload
 
@@ -16,6 +17,7 @@ _FIGURES = {
     "std": "standard deviation of conversions lost",
     "quantile": "quantile of conversions lost",
 }
+_OF_THE_TEST = ("gamma", "delta", "gaps", "center", "rewards", "offset", "duration")
 
 
 class ABTest(BaseModel):
@@ -64,7 +66,7 @@ class ABTest(BaseModel):
             "center": self.base_rate,
             "rewards": "bernoulli",
         }
-        if clash := sorted(settings.keys() & {*fixed, "offset", "duration"}):
+        if clash := sorted(settings.keys() & _OF_THE_TEST):
             raise InputError(f"{clash[0]} follows from base_rate, lift and users: change those.")
         return Model(**{"policy": "conjugate", **fixed, **settings})
 
@@ -82,11 +84,20 @@ class ABTest(BaseModel):
         unit = math.sqrt(self.users)
         if not isinstance(regret, xr.Dataset):
             return regret * unit
+        settings, own = json.loads(regret.attrs.get("model", "null")), self.model()
+        if settings is None or any(
+            getattr(Model(**settings), name) != getattr(own, name) for name in _OF_THE_TEST
+        ):
+            raise InputError(
+                "This is not a result for this test: simulate or solve its model(). The regret of "
+                "a sweep with means and horizon is already in conversions."
+            )
         final = regret.isel(time=-1, missing_dims="ignore")
         return xr.Dataset(
             {
                 f"lost_{figure}": (final[f"regret_{figure}"] * unit).assign_attrs(long_name=name)
                 for figure, name in _FIGURES.items()
                 if f"regret_{figure}" in final
-            }
+            },
+            attrs=regret.attrs,
         )

@@ -28,6 +28,8 @@ _CLEARANCE = 256
 # At γ above the limit's settling time a bias strays from its power law by about this share of
 # itself, and below it by the square of their ratio times this. Both are from exact ladders.
 _STRAY = 0.15
+# With a larger error a rate could be anything from 0 to 2, and the fit is no longer linear in it.
+_LARGEST_ERROR = 0.5
 
 
 class PowerLaw(NamedTuple):
@@ -44,7 +46,8 @@ def fit_power_law(ladders: Ladders, settling_time: Floats) -> PowerLaw:
     plain, law = _fit_law(ladders), _fit_law(_doubted(ladders, settling_time))
     # Doubt can hide a misfit, and the error that the misfit called for must stay.
     law = law._replace(rate_se=np.maximum(law.rate_se, plain.rate_se))
-    return PowerLaw(*np.where(np.isfinite(plain.rate), law, np.nan))
+    informative = np.isfinite(plain.rate) & (law.rate_se <= _LARGEST_ERROR)
+    return PowerLaw(*np.where(informative, law, np.nan))
 
 
 def _doubted(ladders: Ladders, settling_time: Floats) -> Ladders:

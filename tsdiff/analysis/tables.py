@@ -59,6 +59,13 @@ def convergence_rows(dataset: xr.Dataset, most: int) -> tuple[list[str], list[li
         "limit": once(measured("limit_regret_mean", "limit_regret_se")),
         "bias": measured("bias", "bias_se"),
         "Wasserstein": digits("wasserstein"),
+        # With no gap there is no regret, and the verdict rests on the occupation.
+        "occupation's W.": [
+            text if regret == 0 else ""
+            for text, regret in zip(
+                digits("occupation_wasserstein"), column("limit_regret_mean"), strict=True
+            )
+        ],
         "rate": once(measured("rate", "rate_se")),
         "verdict": once(column("verdict", "")) if "regret_mean" in dataset else [],
     }

@@ -8,10 +8,25 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 _MOST_PROBLEMS = 5
+# Other words for tsdiff's names, which spelling alone would not find.
+_SYNONYMS = {
+    "normal": "gaussian",
+    "beta": "conjugate",
+    "thompson": "gaussian",
+    "arms": "gaps",
+    "γ": "gamma",
+    "δ": "delta",
+    "α": "alpha",
+    "σ": "sigma",
+    "ε": "warm_start",
+}
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    matches = get_close_matches(word.lower(), list(known), n=1)
+    word, known = word.lower().strip("'"), list(known)
+    matches = get_close_matches(
+        _SYNONYMS[word] if _SYNONYMS.get(word) in known else word, known, n=1
+    )
     return f"did you mean {matches[0]}?" if matches else ""
 
 
@@ -39,7 +54,7 @@ def _cause(problem: ErrorDetails) -> str:
         case "too_long":
             return f"has too many values: give at most {limits['max_length']:,}"
         case "float_type" | "int_type" if isinstance(problem["input"], str):
-            return f"should be a number, not the text {given}: write it without quotes"
+            return f"should be a number, not the text {given}: write it in decimals, unquoted"
         case "literal_error" if hint := suggestion(given, limits["expected"].split("'")[1::2]):
             return f"there is no {given}: {hint}"
         case _:

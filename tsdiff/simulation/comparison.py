@@ -8,6 +8,8 @@ from tsdiff.simulation.figures import Figures
 from tsdiff.simulation.laws import distances, tails
 from tsdiff.simulation.variables import PROBABILITIES, Summary
 
+_MUCH_WORSE = 2
+
 
 def _regret_at(limit: Figures, times: Floats) -> Estimate:
     """The limit's regret at the sampler's whole rounds, which may fall between its checkpoints."""
@@ -33,6 +35,10 @@ def _uncoupled_bias(sampler: Figures, limit: Figures) -> Estimate:
 
 def compare(sampler: Figures, limit: Figures, coupled: Estimate | None) -> Summary:
     """`limit` runs over the sampler's whole rounds."""
+    # Sharing the limit's paths adds their noise to a sampler that ignores them, as in one batch.
+    if coupled and coupled.se[-1] > _MUCH_WORSE * sampler.best_regret.se[-1]:
+        apart = _uncoupled_bias(sampler, limit)
+        coupled = None if coupled.se[-1] > _MUCH_WORSE * apart.se[-1] else coupled
     bias = sampler.with_unseen(coupled) if coupled else _uncoupled_bias(sampler, limit)
     tail, tail_se = tails(sampler.laws[0], limit.laws[0], np.array(PROBABILITIES))
     summary = {

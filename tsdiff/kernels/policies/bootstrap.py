@@ -40,7 +40,7 @@ _FIRST = 1e30
 # A few units in the last place of a float32.
 _ROUNDING = 2.0**-22
 # Nanoseconds for one binomial draw, and for picking one kept reward.
-_BINOMIAL_COST, _PICK_COST = 5.0, 0.8
+_BINOMIAL_COST, _PICK_COST = 12.0, 1.5
 
 
 class CountingBootstrapRule(NamedTuple):

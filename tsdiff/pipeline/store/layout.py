@@ -28,6 +28,11 @@ STATE = {
     "failure": Variable((), "why the cell failed", str),
     "status": Variable((), "pending, done or failed", str),
 }
+# These are there even if no cell has a limit, so that one program can read any sweep.
+_BESIDE_A_SAMPLER = (
+    *("bias", "bias_se", "bias_method", "wasserstein", "ks"),
+    *("limit_regret_mean", "limit_regret_se", "limit_regret_std"),
+)
 _UNFINISHED = {"status": "pending", "verdict": "incomplete"}
 _DTYPES = {float: np.dtype("<f8"), int: np.dtype("<i8"), str: np.dtype(object)}
 
@@ -72,7 +77,8 @@ class Layout:
 
     def __init__(self, grid: Grid, names: Collection[str], arms: int) -> None:
         self.grid = grid
-        known = variables.VARIABLES | BOUNDS
+        known, names = variables.VARIABLES | BOUNDS, {*names}
+        names.update(_BESIDE_A_SAMPLER if "regret_mean" in names else ())
         self._variables = {"": {name: known[name] for name in known if name in names} | STATE}
         self._inner = {"": variables.coordinates(grid.spec, arms)}
         if grid.spec.keep_samples:

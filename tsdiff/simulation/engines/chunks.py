@@ -8,7 +8,7 @@ import numpy as np
 from tsdiff.kernels.lanes import WIDTH, scratch
 from tsdiff.simulation.engines.paths import LEAF, Floats
 
-_CHUNK_BYTES = 2**20
+_CHUNK_BYTES = 2**19
 _CHUNK_SECONDS = 0.2
 
 
