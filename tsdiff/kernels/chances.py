@@ -41,7 +41,7 @@ def contest_of(arms: int) -> TwoArms | ManyArms:
 
 def contest_cost(arms: int) -> float:
     """Nanoseconds for one call of `chances`, for planning."""
-    return 0.4 if arms == 2 else 5 * arms * math.log(arms) ** 0.65
+    return 1.0 if arms == 2 else 7.5 * arms * math.log(arms) ** 0.65
 
 
 @stage

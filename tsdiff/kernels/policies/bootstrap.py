@@ -40,7 +40,7 @@ _FIRST = 1e30
 # A few units in the last place of a float32.
 _ROUNDING = 2.0**-22
 # Nanoseconds for one binomial draw, and for picking one kept reward.
-_BINOMIAL_COST, _PICK_COST = 12.0, 1.5
+_BINOMIAL_COST, _PICK_COST = 8.0, 1.0
 
 
 class CountingBootstrapRule(NamedTuple):

@@ -36,7 +36,7 @@ def build(experiment: Experiment, rewards: Rewards) -> Policy:
         settings.alpha,
         round(max(experiment.means)),
     )
-    return Policy(rule, cost=0.75 * arms * values, own_fields=values)
+    return Policy(rule, cost=1.0 * arms * values, own_fields=values)
 
 
 @implements(observe, DirichletRule)

@@ -69,7 +69,7 @@ def build(experiment: Experiment, rewards: Rewards) -> Policy:
         scratch(len(means), np.float64),
         origin,
     )
-    return Policy(rule, cost=settings.arms * (0.4 + 0.5 * len(means)))
+    return Policy(rule, cost=settings.arms * (0.5 + 1.0 * len(means)))
 
 
 @inline

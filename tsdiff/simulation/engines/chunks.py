@@ -8,6 +8,8 @@ import numpy as np
 from tsdiff.kernels.lanes import WIDTH, scratch
 from tsdiff.simulation.engines.paths import LEAF, Floats
 
+# Kernels state their costs in nanoseconds on a quick core. A typical one takes this long for each.
+NANOSECOND = 1.5e-9
 _CHUNK_BYTES = 2**19
 _CHUNK_SECONDS = 0.2
 

@@ -20,7 +20,7 @@ from tsdiff.kernels.streams import Purpose, StreamKey
 from tsdiff.kernels.tally import OWN_FIELDS, PULLS
 from tsdiff.model import Diffusion, Experiment, Model
 from tsdiff.model.usage import is_gaussian_sampler
-from tsdiff.simulation.engines.chunks import chunks
+from tsdiff.simulation.engines.chunks import NANOSECOND, chunks
 from tsdiff.simulation.engines.limit import step_cost
 from tsdiff.simulation.engines.paths import Differences, regret_of
 from tsdiff.simulation.engines.sampler import cost_of
@@ -60,7 +60,7 @@ class Coupled:
     def cost(self) -> float:
         parts = self._parts()
         steps = 1.5 * self._grid(parts[0]).effort
-        solving = 1e-9 * steps * step_cost(self.model.arms, on_paths=True)
+        solving = NANOSECOND * steps * step_cost(self.model.arms, on_paths=True)
         return cost_of(*parts, 4 * len(self.checkpoints)) + solving
 
     def warm_up(self) -> None:

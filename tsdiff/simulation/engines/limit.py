@@ -15,7 +15,7 @@ from tsdiff.kernels.limit.noise import Increments, brownian_paths
 from tsdiff.kernels.limit.solve import solve_all
 from tsdiff.kernels.streams import Purpose, StreamKey
 from tsdiff.model import Diffusion
-from tsdiff.simulation.engines.chunks import chunks
+from tsdiff.simulation.engines.chunks import NANOSECOND, chunks
 from tsdiff.simulation.engines.paths import LEAF, PROBES, Paths, regret_of
 
 _STEPS_PER_E_FOLD = 24
@@ -53,7 +53,7 @@ class Limit:
         stepping = (
             self._grid.effort * step_cost(arms, on_paths=self.form == "ode") * (1 + PROBES / LEAF)
         )
-        return 1e-9 * (stepping + 3 * arms * len(self.checkpoints))
+        return NANOSECOND * (stepping + 3 * arms * len(self.checkpoints))
 
     def warm_up(self) -> None:
         next(self.run(0, 1))

@@ -11,19 +11,19 @@ from tsdiff.kernels.schedule import schedule_of
 from tsdiff.kernels.streams import Purpose, StreamKey
 from tsdiff.kernels.tally import OWN_FIELDS, PULLS, SQUARES, SUM
 from tsdiff.model import Experiment, Model
-from tsdiff.simulation.engines.chunks import chunks
+from tsdiff.simulation.engines.chunks import NANOSECOND, chunks
 from tsdiff.simulation.engines.paths import Paths
 
 
 def cost_of(experiment: Experiment, rewards: Rewards, policy: Policy, checkpoints: int) -> float:
-    """Seconds for one replicate, from the nanoseconds of its parts on a recent core."""
+    """Seconds for one replicate, from the nanoseconds of its parts."""
     settings = experiment.settings
     choices = experiment.rounds
     if experiment.batched and settings.batch_mode == "commit":
         choices = len(experiment.batch_ends) or -(-choices // experiment.batch_size)
     pulls = experiment.rounds + settings.arms * settings.initial_pulls
     bookkeeping = settings.arms * (0.06 * choices + 3 * checkpoints)
-    return 1e-9 * (choices * policy.cost + pulls * rewards.cost + bookkeeping + 20)
+    return NANOSECOND * (choices * policy.cost + pulls * rewards.cost + bookkeeping + 20)
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,7 @@ def build(experiment: Experiment, rewards: Rewards) -> Policy:
     weight = settings.alpha / np.square(settings.each_arm(settings.assumed_sigma))
     terms = np.column_stack([location, scale, weight, rewards.pivot, rewards.scale])
     rule = GeneralRule(family, law.value, table, terms, low, high, workspace())
-    return Policy(rule, sum(_cost(rule, experiment, arm) for arm in range(settings.arms)))
+    return Policy(rule, 2 * sum(_cost(rule, experiment, arm) for arm in range(settings.arms)))
 
 
 def _cost(rule: GeneralRule, experiment: Experiment, arm: int) -> float:
