@@ -90,5 +90,5 @@ def test_a_server_that_is_down_at_the_start_costs_only_the_record(tmp_path):
     env = environment(tmp_path, PREFECT_API_URL=f"http://me:hunter2@127.0.0.1:{free_port()}/api")
     with Running(*TSDIFF, "run", "spec.toml", "--out", "out.zarr", folder=tmp_path, env=env) as run:
         assert run.process.wait(120) == 0
-        assert run.output.startswith("This run is not recorded in Prefect")
+        assert "This run is not recorded in Prefect" in run.output
         assert "hunter2" not in run.output

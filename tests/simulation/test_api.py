@@ -61,7 +61,7 @@ def test_a_fixed_gap_experiment_is_not_scaled():
         (simulate, Model(gamma=0.1, policy="ucb1"), {"processes": True}, "leave out processes"),
         (simulate, MODEL, {"replicates": 1e7, "keep_samples": 1e7, "keep_paths": True}, "fewer"),
         (simulate_limit, Model(policy="ucb1"), {}, "no limit: ucb1"),
-        (simulate_limit, MODEL, {"form": "pde"}, "'sde' or 'ode'"),
+        (simulate_limit, MODEL, {"form": "euler"}, "'sde' or 'ode'"),
         (simulate_limit, MODEL, {"steps": 0}, "steps"),
     ],
 )

@@ -33,18 +33,18 @@ def sweep(
     """
     spec, watcher = Spec.of(spec), watcher or Unwatched()
     settings = ClusterFile.choose(scheduler, cluster, workers)
-    if prefect:
-        from tsdiff.pipeline.flow import run_as_flow
-
-        return run_as_flow(
-            spec, out, scheduler=scheduler, cluster=cluster, workers=workers, watcher=watcher
-        )
 
     @cache
     def planned() -> "Run":
         from tsdiff.pipeline.run import Run
 
         return Run(spec, out)
+
+    if prefect:
+        run = planned()  # Bad input is refused before the seconds that Prefect takes to load.
+        from tsdiff.pipeline.flow.script import run_recorded
+
+        return run_recorded(run, settings, watcher)
 
     # Local workers start up while this process imports xarray and plans.
     with connected(settings, meanwhile=planned) as client:

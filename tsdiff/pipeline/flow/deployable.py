@@ -17,8 +17,9 @@ from prefect.runtime import flow_run
 from pydantic import Field
 
 from tsdiff.pipeline.clusters import ClusterFile
+from tsdiff.pipeline.flow.course import Course
 from tsdiff.pipeline.flow.form import SpecForm
-from tsdiff.pipeline.flow.stages import Stages
+from tsdiff.pipeline.flow.stages import follow
 from tsdiff.pipeline.run import Run
 from tsdiff.pipeline.spec import Spec
 from tsdiff.pipeline.studies import studies
@@ -49,7 +50,9 @@ def _run(spec: Spec, name: str) -> Any:
     results = os.environ.get("TSDIFF_RESULTS") or "results"
     cluster = ClusterFile.choose(cluster=os.environ.get("TSDIFF_CLUSTER") or None)
     run = Run(spec, f"{results.rstrip('/')}/{name}.zarr")
-    return Stages(run, cluster).perform(Unwatched(), has_worker=True)
+    with Course(run, cluster, Unwatched()) as course:
+        course.start()
+        return follow(course, has_worker=True)
 
 
 def _name_of_sweep() -> str:

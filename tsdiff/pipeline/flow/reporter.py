@@ -13,7 +13,7 @@ from prefect.context import FlowRunContext
 
 from tsdiff.pipeline.flow import artifacts
 from tsdiff.pipeline.flow.artifacts import Artifact
-from tsdiff.pipeline.watcher import Failure, Progress, Watcher
+from tsdiff.pipeline.flow.course import Course
 
 POLL_SECONDS = 1.0
 # Each update is also an event in the server's database, and a sweep may run for days.
@@ -22,18 +22,16 @@ LAST_UPDATE_SECONDS = 10.0
 
 
 class Reporter:
-    """A Watcher that passes everything on to another, and sets `stop`, if given, on Cancel."""
+    """Shows a course's progress and failures as artifacts, and may stop it on Cancel."""
 
-    def __init__(self, watcher: Watcher, stop: threading.Event | None) -> None:
+    def __init__(self, course: Course, *, asks_for_cancel: bool) -> None:
         context = FlowRunContext.get()
         assert context
         assert context.flow_run
         self._flow_run = context.flow_run
         self._log = get_run_logger()
-        self._watcher = watcher
-        self._stop = stop
-        self._failures: list[Failure] = []
-        self._failed = 0
+        self._course, self._asks_for_cancel = course, asks_for_cancel
+        self._logged = 0
         self._wanted: dict[str, Artifact] = {}
         self._sent: dict[str, tuple[UUID, Artifact]] = {}
         self._closing = threading.Event()
@@ -51,16 +49,17 @@ class Reporter:
     def show(self, artifact: Artifact) -> None:
         self._wanted[artifact.key] = artifact
 
-    def progress(self, progress: Progress) -> None:
-        self._watcher.progress(progress)
-        self.show(artifacts.progress(progress))
-
-    def failure(self, failure: Failure) -> None:
-        self._watcher.failure(failure)
-        self._failed += 1
-        if self._failed <= artifacts.MOST_FAILURES:
-            self._failures.append(failure)
-            self._log.error("The cell %s failed: %s", *failure)  # Prefect queues its logs.
+    def _look(self) -> None:
+        course = self._course
+        if course.latest:
+            self.show(artifacts.progress(course.latest))
+        if course.dashboard:
+            self.show(artifacts.dashboard(course.dashboard))
+        if first := course.failures[: artifacts.MOST_FAILURES]:
+            self.show(artifacts.failures(first, len(course.failures)))
+            for failure in first[self._logged :]:
+                self._log.error("The cell %s failed: %s", *failure)  # Prefect queues its logs.
+            self._logged = len(first)
 
     def _report(self) -> None:
         with get_client(sync_client=True) as client:
@@ -74,14 +73,13 @@ class Reporter:
                 self._send(client, updates=True)
 
     def _heed_cancel(self, client: SyncPrefectClient) -> None:
-        if self._stop:
+        if self._asks_for_cancel:
             state = client.read_flow_run(self._flow_run.id).state
             if state and (state.is_cancelling() or state.is_cancelled()):
-                self._stop.set()
+                self._course.stop.set()
 
     def _send(self, client: SyncPrefectClient, updates: bool) -> None:
-        if self._failures:
-            self.show(artifacts.failures(self._failures.copy(), self._failed))
+        self._look()
         for key, artifact in self._wanted.copy().items():
             if key not in self._sent:
                 request = ArtifactCreate(**artifact._asdict(), flow_run_id=self._flow_run.id)

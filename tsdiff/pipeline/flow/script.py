@@ -1,4 +1,4 @@
-"""A flow run that a command, script or notebook starts. Prefect can delay it only briefly.
+"""A flow run that a command, script or notebook starts. The sweep does not wait for Prefect.
 
 The flow has a thread of its own. The caller's thread takes Ctrl-C, and stops waiting for a
 server that does not answer.
@@ -16,7 +16,7 @@ from typing import Any, Self
 import xarray as xr
 
 from tsdiff.pipeline.clusters import ClusterFile
-from tsdiff.pipeline.errors import SweepError
+from tsdiff.pipeline.flow.course import Course
 from tsdiff.pipeline.flow.server import NoServerError
 from tsdiff.pipeline.flow.session import session
 from tsdiff.pipeline.run import Run
@@ -24,26 +24,29 @@ from tsdiff.pipeline.spec import Spec
 from tsdiff.pipeline.watcher import Watcher
 
 START_SECONDS = 30
+PLOT_SECONDS = 60
 FINISH_SECONDS = 8
 # Prefect refuses parameters over 512 KiB, and a spec holds its data.
 MOST_PARAMETER_BYTES = 100_000
 
 
 def run_recorded(run: Run, cluster: ClusterFile, watcher: Watcher) -> xr.Dataset:
-    """Raises NoServerError, before any work, if the run cannot be recorded."""
-    with session(), _Recording(run, cluster, watcher) as recording:
-        recording.begin()
-        return recording.stages.outcome.result()
+    with Course(run, cluster, watcher) as course:
+        try:
+            with session(meanwhile=course.start), _Recording(course) as recording:
+                recording.begin()
+                return course.outcome.result()
+        except NoServerError as error:
+            print(f"This run is not recorded in Prefect: {error}.", file=sys.stderr)
+        return course.outcome.result()
 
 
 class _Recording:
-    def __init__(self, run: Run, cluster: ClusterFile, watcher: Watcher) -> None:
-        from tsdiff.pipeline.flow.stages import Stages
-
-        self.stages = Stages(run, cluster)
-        self._watcher = watcher
-        # Either the flow completes this or the caller cancels it, so only one of them computes.
+    def __init__(self, course: Course) -> None:
+        self._course = course
+        # Either the flow completes this or the caller cancels it.
         self._began: Future[None] = Future()
+        self._followed: Future[None] = Future()
         self._recorded: Future[None] = Future()
 
     def __enter__(self) -> Self:
@@ -52,9 +55,8 @@ class _Recording:
     def __exit__(self, *_: object) -> None:
         if self._began.cancel():
             return
-        if not self.stages.outcome.done():
-            self.stages.stop.set()
-            wait([self.stages.outcome])
+        self._course.finish()
+        wait([self._followed, self._recorded], PLOT_SECONDS, "FIRST_COMPLETED")
         wait([self._recorded], FINISH_SECONDS)
         if not self._recorded.done() or self._recorded.exception():
             print("Prefect's server did not record how this run ended.", file=sys.stderr)
@@ -73,7 +75,9 @@ class _Recording:
         from prefect.flow_engine import run_flow
         from prefect.states import Cancelled
 
-        run = self.stages.run
+        from tsdiff.pipeline.flow.stages import follow
+
+        run = self._course.run
 
         @flow(
             name="tsdiff-run",
@@ -87,7 +91,7 @@ class _Recording:
             if not self._began.set_running_or_notify_cancel():
                 return Cancelled(message="The sweep went ahead unrecorded, or was interrupted.")
             self._began.set_result(None)
-            return self.stages.perform(self._watcher, has_worker=False)
+            return follow(self._course, has_worker=False, followed=self._followed)
 
         try:
             parameters = {"spec": _abridged(run.spec), "store": run.location.name}
@@ -96,9 +100,6 @@ class _Recording:
             self._recorded.set_result(None)
         except BaseException as error:
             self._recorded.set_exception(error)
-        finally:
-            if not self.stages.outcome.done():
-                self.stages.outcome.set_exception(SweepError("Prefect ended the flow run early."))
 
 
 def _cancellable_run(flow: Any, parameters: dict[str, Any]) -> Any:

@@ -4,7 +4,7 @@ import atexit
 import logging
 import secrets
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import wait
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -23,8 +23,8 @@ DRAIN_SECONDS = 5
 
 
 @contextmanager
-def session() -> Iterator[None]:
-    """Raises NoServerError if a temporary server is needed and does not start."""
+def session(meanwhile: Callable[[], None]) -> Iterator[None]:
+    """A temporary server starts during `meanwhile`. Raises NoServerError if it does not."""
     current = get_current_settings()
     server = None
     updates: dict[Any, str] = {}
@@ -32,6 +32,7 @@ def session() -> Iterator[None]:
         settings = current.to_environment_variables(exclude_unset=True)
         server, password = _temporary_server(*settings.items())
         updates = {PREFECT_API_URL: server.api_url, PREFECT_API_AUTH_STRING: password}
+    meanwhile()
     try:
         with _quiet():  # Most of Prefect loads here, while the server starts.
             if server:

@@ -1,0 +1,77 @@
+"""A run's stages on a thread of their own. A flow only watches them, so Prefect delays nothing."""
+
+import threading
+from concurrent.futures import Future
+from typing import Any, Self
+
+import xarray as xr
+
+from tsdiff.pipeline.clusters import ClusterFile, connected
+from tsdiff.pipeline.errors import SweepError
+from tsdiff.pipeline.run import Run
+from tsdiff.pipeline.watcher import Failure, Progress, Watcher
+
+
+class Course:
+    """It begins with `start`. Leaving the `with` block stops it, and waits until it has."""
+
+    def __init__(self, run: Run, cluster: ClusterFile, watcher: Watcher) -> None:
+        self.run, self._cluster, self._watcher = run, cluster, watcher
+        self.stop = threading.Event()
+        self.prepared: Future[None] = Future()
+        self.computed: Future[None] = Future()
+        self.published: Future[xr.Dataset] = Future()
+        # The dataset, once it is known to be complete.
+        self.outcome: Future[xr.Dataset] = Future()
+        self.dashboard = ""
+        self.latest: Progress | None = None
+        self.failures: list[Failure] = []
+        self._under_way = threading.Event()
+        self._thread = threading.Thread(target=self._follow, daemon=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.finish()
+
+    def start(self) -> None:
+        """Returns once the stages have loaded their libraries: two threads must not race to."""
+        self._thread.start()
+        self._under_way.wait()
+
+    def finish(self) -> None:
+        if self._thread.is_alive() and not self.outcome.done():
+            self.stop.set()
+            self.outcome.exception()
+
+    def progress(self, progress: Progress) -> None:
+        self._watcher.progress(progress)
+        self.latest = progress
+        self._under_way.set()
+
+    def failure(self, failure: Failure) -> None:
+        self._watcher.failure(failure)
+        self.failures.append(failure)
+
+    def _follow(self) -> None:
+        try:
+            self.run.prepare(self.stop)
+            self.prepared.set_result(None)
+            if not self.stop.is_set():
+                with connected(self._cluster, dashboard=True) as client:
+                    self.dashboard = client.dashboard_link
+                    self.run.compute(client, self, self.stop, self._cluster.patience)
+            self.computed.set_result(None)
+            self.published.set_result(self.run.publish())
+            if self.stop.is_set():
+                raise SweepError("The run was cancelled.")
+            self.run.check()
+            self.outcome.set_result(self.published.result())
+        except BaseException as error:
+            stages: tuple[Future[Any], ...] = (self.prepared, self.computed, self.published)
+            for stage in (*stages, self.outcome):
+                if not stage.done():
+                    stage.set_exception(error)
+        finally:
+            self._under_way.set()
