@@ -24,10 +24,19 @@ class Api:
         self.http = httpx.Client(base_url=f"{url}/api", auth=auth, timeout=60, trust_env=False)
 
     def get(self, path: str):
-        return self.http.get(path).raise_for_status().json()
+        return self._answer("GET", path)
 
     def post(self, path: str, **body):
-        return self.http.post(path, json=body).raise_for_status().json()
+        return self._answer("POST", path, json=body)
+
+    def _answer(self, method: str, path: str, **options):
+        """A server whose database is locked answers 503, which Prefect's client also retries."""
+
+        def answered():
+            response = self.http.request(method, path, **options)
+            return response.status_code != 503 and response
+
+        return eventually(answered).raise_for_status().json()
 
     def is_up(self) -> bool:
         with suppress(httpx.TransportError):

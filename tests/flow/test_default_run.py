@@ -1,7 +1,9 @@
 """With nothing configured: a local cluster and a temporary Prefect server."""
 
 import signal
+import sqlite3
 import sys
+from contextlib import suppress
 
 import pytest
 import xarray as xr
@@ -62,12 +64,22 @@ def test_importing_the_flow_turns_telemetry_off(tmp_path):
         assert script.output == "1 False\n"
 
 
+def is_recorded_as_computing(folder):
+    query = (
+        "select 1 from artifact join flow_run on flow_run_id = flow_run.id "
+        "where state_name = 'Running' and key = 'progress'"
+    )
+    with suppress(sqlite3.OperationalError):  # The server has yet to make its tables.
+        return recorded(folder, query)
+    return False
+
+
 @pytest.mark.services
 def test_ctrl_c_and_kill_9_leave_no_process(tmp_path):
     (tmp_path / "spec.toml").write_text(ENDLESS)
     command = (*TSDIFF, "run", "spec.toml", "--out", "out.zarr", "--workers", 1)
     with Running(*command, folder=tmp_path, env=environment(tmp_path)) as run:
-        eventually(lambda: "Computing" in run.output)
+        eventually(lambda: is_recorded_as_computing(tmp_path))
         run.signal_group(signal.SIGINT)
         assert run.process.wait(15) == 1
         assert not run.family()
@@ -78,7 +90,7 @@ def test_ctrl_c_and_kill_9_leave_no_process(tmp_path):
     assert "pending" in xr.open_zarr(tmp_path / "out.zarr").status.values
 
     with Running(*command, folder=tmp_path, env=environment(tmp_path)) as run:
-        eventually(lambda: "Computing" in run.output)
+        eventually(lambda: is_recorded_as_computing(tmp_path))
         assert len(run.family()) == 4  # The driver, the server, the nursery and a worker.
         run.process.kill()
         eventually(lambda: not run.family(), 15)

@@ -18,14 +18,21 @@ from tests.flow.prefect_server import ENDLESS, PASSWORD, QUICK, started
 
 pytestmark = pytest.mark.services
 
-# Freezes the server as the computation begins: the worst outage, in which no request ever fails.
+# Freezes the server once it has the run: the worst outage, in which no request ever fails.
 FREEZES_THE_SERVER = """
-import os, signal, sys, time, tsdiff
+import os, signal, sys, tsdiff
+from tests.flow.prefect_server import PASSWORD, Api, eventually
 from tsdiff.pipeline.watcher import Unwatched
 
 class Freezer(Unwatched):
+    frozen = False
+
     def progress(self, progress):
-        os.kill(int(sys.argv[1]), signal.SIGSTOP)
+        if not self.frozen:
+            api = Api(os.environ["PREFECT_API_URL"].removesuffix("/api"), PASSWORD)
+            eventually(lambda: api.artifacts(api.named("frozen.zarr")))
+            os.kill(int(sys.argv[1]), signal.SIGSTOP)
+            self.frozen = True
         if progress.done == progress.cells:
             print("computed", flush=True)
 

@@ -46,9 +46,9 @@ class Course:
             self.outcome.exception()
 
     def progress(self, progress: Progress) -> None:
-        self._watcher.progress(progress)
         self.latest = progress
         self._under_way.set()
+        self._watcher.progress(progress)
 
     def failure(self, failure: Failure) -> None:
         self._watcher.failure(failure)
