@@ -18,6 +18,7 @@ import tsdiff
 from benchmarks import machine
 from benchmarks.measure import best_of
 from benchmarks.report import Report, number, verdict
+from tsdiff.pipeline.execution.ledger import TASKS_A_SECOND
 from tsdiff.pipeline.plan import Plan
 from tsdiff.pipeline.spec import Spec
 
@@ -33,6 +34,20 @@ jobs, start = Plan(Spec.read(find_study("convergence"))).kernels.values(), time.
 for job in jobs:
     job.warm_up()
 print(time.perf_counter() - start)
+"""
+# Tasks are made short, so that the driver's time for thousands of them shows in seconds.
+_DRIVE = """
+import sys, time, tsdiff
+from pathlib import Path
+from tsdiff.pipeline.execution import ledger
+ledger.SHORTEST_TASK = ledger.LONGEST_TASK = 0.01
+def drive(replicates):
+    spec = {"replicates": replicates, "limit_replicates": 256, "coupled": False}
+    store, start = Path(sys.argv[1], str(replicates)), time.process_time()
+    tsdiff.sweep(spec | {"model": {"gamma": 2**-10}}, store, workers=1, prefect=False)
+    return time.process_time() - start, sum(path.is_file() for path in store.rglob("*"))
+_, (less, fewer), (longer, more) = map(drive, (2**10, 2**12, int(sys.argv[2])))
+print((longer - less) / (more - fewer))
 """
 
 
@@ -134,6 +149,23 @@ def _throughput(shop: Workshop, quick: bool) -> Iterator[Row]:
     yield _at_most("tsdiff plan's time, off by", max(predicted, 1 / predicted), 2, "×")
 
 
+def _driver(shop: Workshop, quick: bool) -> Iterator[Row]:
+    replicates = 2**17 if quick else 2**23
+    seconds = float(shop.python("-c", _DRIVE, str(shop.folder / "driven"), str(replicates))[1])
+    # At 2,000 cores the driver has to land this many tasks a second.
+    yield _at_most("the driver's CPU for a task", 1e3 * seconds, 1e3 / TASKS_A_SECOND, " ms")
+
+
+def _answers(shop: Workshop, quick: bool) -> Iterator[Row]:
+    models = [tsdiff.Model(delta=2), tsdiff.Model(delta=8, alpha=0.5)]
+    models.append(tsdiff.Model(delta=4, prior_precision=0.25))
+    seconds = max(best_of(partial(tsdiff.solve_limit, model), quick)[0] for model in models)
+    yield _at_most("solve_limit, the slowest of three", seconds, 1, " s")
+    ladder = {"replicates": 1000 if quick else 200_000, "model": {"delta": 2}}
+    ladder["grid"] = {"gamma": [2.0**-power for power in range(4, 11)]}
+    yield _at_most("a ladder of 7 γ, with Prefect", shop.sweep(ladder), 60, " s")
+
+
 def _many_cells(shop: Workshop, quick: bool) -> Iterator[Row]:
     cells = 40 if quick else 10_000
     one_worker = ("--no-prefect", "--workers", "1")
@@ -141,6 +173,12 @@ def _many_cells(shop: Workshop, quick: bool) -> Iterator[Row]:
     yield _at_most("ten times the cells", whole / tenth, 11, "×")
     overhead = 1e3 * (whole - _bare_seconds(_small_cells(cells))) / cells
     yield _at_most(f"a cell of {cells:,}, beyond its jobs", overhead, 3, " ms")
+    command = ("report", str(shop.last_store), "--out", str(shop.folder / "report.html"))
+    yield (
+        "tsdiff report on those cells",
+        number(shop.python("-m", "tsdiff", *command)[0]) + " s",
+        "",
+    )
 
 
 def _reading(shop: Workshop, quick: bool) -> Iterator[Row]:
@@ -185,6 +223,6 @@ def _scaling(shop: Workshop, quick: bool) -> Iterator[Row]:
 def run(quick: bool) -> Report:
     with tempfile.TemporaryDirectory(prefix="tsdiff-bench-") as folder:
         shop = Workshop(Path(folder))
-        parts = (_commands, _throughput, _many_cells, _scaling, _reading)
+        parts = (_commands, _throughput, _answers, _driver, _many_cells, _scaling, _reading)
         rows = [row for part in parts for row in part(shop, quick)]
     return Report("Pipeline", ("", "measured", "target"), rows)
