@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.special import ndtr
 
 from tsdiff import InputError, Model, solve, solve_limit
-from tsdiff.kernels.lattice_normal import normal_tail
+from tsdiff.kernels.lattice.normal import normal_tail
 from tsdiff.model import limit_of
 from tsdiff.simulation.lattice import ExactLimit
 from tsdiff.simulation.lattice.law import Law

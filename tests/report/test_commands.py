@@ -39,7 +39,7 @@ def test_a_file_of_another_kind_exits_with_two(store):
     command = [sys.executable, "-m", "tsdiff", "export", store, "--out", metadata]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     assert (result.returncode, metadata.read_bytes()) == (2, before)
-    assert "is not a tsdiff export" in result.stderr
+    assert "an export is .csv" in result.stderr
 
 
 @pytest.mark.parametrize(

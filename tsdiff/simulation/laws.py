@@ -86,7 +86,7 @@ class Distances(NamedTuple):
 
 
 def distances(law: Law, reference: Law) -> Distances:
-    from tsdiff.kernels.reductions_laws import compare_cdfs
+    from tsdiff.kernels.reductions.laws import compare_cdfs
 
     law, noise, other_noise = law.beside(reference), law.total_noise, reference.total_noise
     area, largest, spread = compare_cdfs(

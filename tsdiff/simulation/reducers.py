@@ -7,8 +7,8 @@ from functools import reduce
 import numpy as np
 
 from tsdiff.kernels.lanes import WIDTH, scratch
-from tsdiff.kernels.reductions import add_counts, add_moments
-from tsdiff.kernels.reductions_paths import (
+from tsdiff.kernels.reductions.moments import add_counts, add_moments
+from tsdiff.kernels.reductions.paths import (
     fill_controls,
     fill_decisions,
     fill_intervals,

@@ -23,7 +23,7 @@ class Moments:
     table: Floats
 
     def __add__(self, later: "Moments") -> "Moments":
-        from tsdiff.kernels.reductions import merge_moments
+        from tsdiff.kernels.reductions.moments import merge_moments
 
         table = self.table.copy()
         merge_moments(table, self.count, later.table, later.count)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tsdiff.kernels.lattice_sampler import gaussian_chances
+from tsdiff.kernels.lattice.sampler import gaussian_chances
 from tsdiff.model import Experiment
 from tsdiff.simulation.lattice.figures import Floats
 

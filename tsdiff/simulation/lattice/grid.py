@@ -6,7 +6,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from tsdiff.kernels.lattice_limit import BLUR_REACH, Axis, interpolate, stopped_moments, sweep
+from tsdiff.kernels.lattice.limit import BLUR_REACH, Axis, interpolate, stopped_moments, sweep
 from tsdiff.model import Diffusion
 from tsdiff.simulation.lattice.figures import Floats
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tsdiff.errors import InputError
-from tsdiff.kernels.lattice_limit import BLUR_REACH
+from tsdiff.kernels.lattice.limit import BLUR_REACH
 from tsdiff.model import Diffusion
 from tsdiff.simulation.lattice.figures import Figures, Floats, moment_figures
 from tsdiff.simulation.lattice.grid import Grid

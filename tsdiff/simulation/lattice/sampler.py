@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tsdiff.errors import InputError
-from tsdiff.kernels.lattice_sampler import pull_arm_one, pull_arm_zero
+from tsdiff.kernels.lattice.sampler import pull_arm_one, pull_arm_zero
 from tsdiff.model import Experiment, Model
 from tsdiff.model.experiment import warm_shares
 from tsdiff.simulation.lattice.choices import BetaChoice, GaussianChoice, Records, logit_nodes

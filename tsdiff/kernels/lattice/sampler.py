@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tsdiff.kernels.compiler import kernel
-from tsdiff.kernels.lattice_normal import normal_tail
+from tsdiff.kernels.lattice.normal import normal_tail
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]

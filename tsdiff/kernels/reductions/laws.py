@@ -3,7 +3,7 @@
 import math
 
 from tsdiff.kernels.compiler import inline, lane_kernel
-from tsdiff.kernels.reductions import Array
+from tsdiff.kernels.reductions.moments import Array
 
 
 @inline

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tsdiff.kernels.compiler import lane_kernel
-from tsdiff.kernels.reductions import Array
+from tsdiff.kernels.reductions.moments import Array
 
 # The 97.5% point of the standard normal law.
 Z_95 = 1.959963984540054

@@ -1,0 +1,1 @@
+"""Forward passes that give the law of the regret without noise."""

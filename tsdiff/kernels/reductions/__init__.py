@@ -1,0 +1,1 @@
+"""From every replicate's path to statistics that merge."""
