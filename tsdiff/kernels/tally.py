@@ -7,7 +7,7 @@ uncentred float32 sum would lose a gap of √γ. Sums run in float32 for at most
 from typing import NamedTuple
 
 from tsdiff.kernels.compiler import inline
-from tsdiff.kernels.lanes import Lanes, Memory, Rows, floats, fma, maximum, where
+from tsdiff.kernels.lanes import Lanes, Memory, Rows, floats, maximum, where
 
 SETTLE_EVERY = 1024
 # The fields that every arm has. A policy's own fields follow.
@@ -33,12 +33,6 @@ class Tally(NamedTuple):
 def seen(tally: Tally, field: int, arm: int) -> Lanes:
     row = field * tally.arms + arm
     return tally.known[row] + tally.fresh[row]
-
-
-@inline
-def reward_sum(tally: Tally, arm: int) -> Lanes:
-    """The sum of the rewards themselves: exact for whole numbers up to 2²⁴."""
-    return fma(seen(tally, PULLS, arm), tally.pivot[arm], seen(tally, SUM, arm) * tally.scale[arm])
 
 
 @inline
