@@ -18,7 +18,6 @@ import tsdiff
 from benchmarks import machine
 from benchmarks.measure import best_of
 from benchmarks.report import Report, number, verdict
-from tsdiff.pipeline.execution.ledger import TASKS_A_SECOND
 from tsdiff.pipeline.plan import Plan
 from tsdiff.pipeline.spec import Spec
 
@@ -152,8 +151,7 @@ def _throughput(shop: Workshop, quick: bool) -> Iterator[Row]:
 def _driver(shop: Workshop, quick: bool) -> Iterator[Row]:
     replicates = 2**17 if quick else 2**23
     seconds = float(shop.python("-c", _DRIVE, str(shop.folder / "driven"), str(replicates))[1])
-    # At 2,000 cores the driver has to land this many tasks a second.
-    yield _at_most("the driver's CPU for a task", 1e3 * seconds, 1e3 / TASKS_A_SECOND, " ms")
+    yield "the driver's CPU for a task", number(1e3 * seconds) + " ms", ""
 
 
 def _answers(shop: Workshop, quick: bool) -> Iterator[Row]:

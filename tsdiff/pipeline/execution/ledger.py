@@ -15,8 +15,8 @@ from tsdiff.simulation.statistics import Statistics
 # A task is long enough to hide Dask's cost, and short enough to lose or to wait for.
 SHORTEST_TASK = 0.05
 LONGEST_TASK = 4.0
-# The driver and the scheduler take milliseconds for a task, so many cores get longer ones.
-TASKS_A_SECOND = 200
+# The driver and the scheduler take about 10 ms for a task, so many cores get longer ones.
+TASKS_A_SECOND = 50
 # Past this many, tasks grow longer instead, which bounds the files and the driver's memory.
 MOST_TASKS = 500_000
 
