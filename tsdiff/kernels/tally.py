@@ -6,10 +6,15 @@ uncentred float32 sum would lose a gap of √γ. Sums run in float32 for at most
 
 from typing import NamedTuple
 
+from numba import config
+from numba.core.codegen import get_host_cpu_features
+
 from tsdiff.kernels.compiler import inline
 from tsdiff.kernels.lanes import Lanes, Memory, Rows, floats, maximum, where
 
 SETTLE_EVERY = 1024
+# LLVM makes a masked store of a selected sum, which without AVX-512 doubles a round's time.
+_QUICK_MASKED_STORES = "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features())
 # The fields that every arm has. A policy's own fields follow.
 PULLS, SUM, SQUARES, OWN_FIELDS = range(4)
 
@@ -44,20 +49,26 @@ def scatter(tally: Tally, arm: int) -> Lanes:
 
 
 @inline
+def _add_where(rows: Rows, row: int, hit: Lanes, amount: Lanes) -> None:
+    before = rows[row]
+    if _QUICK_MASKED_STORES:
+        rows[row] = where(hit, before + amount, before)
+    else:
+        rows[row] = before + where(hit, amount, -0.0)
+
+
+@inline
 def add(tally: Tally, field: int, pulled: Lanes, amount: Lanes) -> None:
     """Add to a field of the arm that each lane pulled."""
-    rows = tally.recent + field * tally.arms
     for arm in range(tally.arms):
-        before = rows[arm]
-        rows[arm] = where(pulled == arm, before + amount, before)
+        _add_where(tally.recent, field * tally.arms + arm, pulled == arm, amount)
 
 
 @inline
 def add_pulls(tally: Tally, pulled: Lanes, pulls: int, total: Lanes, squares: Lanes) -> None:
-    arms, count = tally.arms, floats(pulls)
+    arms = tally.arms
     for arm in range(arms):
         rows, hit = tally.recent + arm, pulled == arm
-        a, b, c = rows[PULLS * arms], rows[SUM * arms], rows[SQUARES * arms]
-        rows[PULLS * arms] = where(hit, a + count, a)
-        rows[SUM * arms] = where(hit, b + total, b)
-        rows[SQUARES * arms] = where(hit, c + squares, c)
+        _add_where(rows, PULLS * arms, hit, floats(pulls))
+        _add_where(rows, SUM * arms, hit, total)
+        _add_where(rows, SQUARES * arms, hit, squares)
