@@ -1,8 +1,11 @@
 import pickle
+import tracemalloc
 
+import numpy as np
 import pytest
 
 from tests.simulation.cells import cell_of
+from tsdiff import InputError, Model, simulate
 from tsdiff.kernels import REVISION
 from tsdiff.simulation.tree import Merger, cover
 
@@ -63,3 +66,34 @@ def test_a_job_grown_in_blocks_equals_a_fresh_run(role):
     fresh = job.run(0, 5000).to_bytes()
     assert merger.result().to_bytes() == fresh
     assert 1 / 3 < job.size(5000) / len(fresh) < 3
+
+
+@pytest.mark.parametrize("role", ["sampler", "limit", "coupled"])
+def test_dense_checkpoints_merge_to_the_same_bits_and_figures(role, monkeypatch):
+    job = cell_of(BASE | {"gamma": 2**-12}, checkpoints=2500).works({})[role].job
+    fresh = job.run(0, 600)
+    assert (job.run(0, 512) + job.run(512, 600)).to_bytes() == fresh.to_bytes()
+
+    monkeypatch.setattr("tsdiff.simulation.engines.chunks._LEAF_BYTES", 2**40)
+    for name, whole_leaves in job.run(0, 600).parts.items():
+        for field, value in vars(whole_leaves).items():
+            np.testing.assert_allclose(getattr(fresh.parts[name], field), value, 1e-9, 1e-12)
+
+
+def test_dense_checkpoints_hold_the_paths_of_one_group_of_lanes():
+    model = Model(gamma=2**-10, gaps=range(20))
+    simulate(model, 2)
+    tracemalloc.start()
+    simulate(model, 256, checkpoints=1000)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    paths_of_a_leaf = 3 * 8 * 20 * 1000 * 256
+    assert peak < paths_of_a_leaf / 2
+
+
+def test_too_many_checkpoints_for_the_arms_are_refused():
+    settings = {"gamma": 0.25, "gaps": range(101)}
+    with pytest.raises(InputError, match="checkpoints × arms is 1,010,000"):
+        simulate(Model(**settings), checkpoints=10_000)
+    with pytest.raises(InputError, match="checkpoints × arms"):
+        cell_of(settings, checkpoints=10_000)

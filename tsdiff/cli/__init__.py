@@ -10,6 +10,7 @@ import typer
 from tsdiff import __version__
 from tsdiff.cli import export, init, plan, report, run, serve, status
 from tsdiff.errors import InputError
+from tsdiff.garbage import collect_seldom
 
 app = typer.Typer(
     help="Sweep Thompson sampling against its diffusion limit.",
@@ -46,6 +47,7 @@ def _options(
 
 def main() -> None:
     """Exit with 2 for bad input, and with 1 for a sweep that did not finish."""
+    collect_seldom()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # An ASCII locale has no ± or γ.

@@ -17,6 +17,7 @@ from typing import Any
 
 import numba
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from platformdirs import user_cache_path
 
@@ -54,7 +55,7 @@ class SourceKeyedCache:
         return _folder() / f"{self._name}-{hashlib.sha256(identity.encode()).hexdigest()[:24]}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        rtsys.initialize(context)  # numba's cache also loads the compiler, which takes 0.5 s.
         with suppress(OSError):
             entry = self._path(signature, context.codegen()).read_bytes()
             checksum, payload = entry[:_CHECKSUM_BYTES], entry[_CHECKSUM_BYTES:]

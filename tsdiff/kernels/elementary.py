@@ -58,23 +58,23 @@ _CHI_SQUARE = _fit(lambda f: -2 * math.log1p(f) / f, *_LOG_RANGE, 8)
 
 @inline
 def _split(x: Lanes, twos: int) -> tuple[Lanes, Lanes]:
-    """e and f, where x = 2^(e + twos)·(1 + f) and 1 + f lies between √½ and √2."""
-    shifted = bits_of(x) - (_ROOT_HALF_BITS + (twos << 23))
-    return floats(shifted >> 23), from_bits((shifted & 0x7FFFFF) + _ROOT_HALF_BITS) - 1.0
+    """2²³·e and f, where x = 2^(e + twos)·(1 + f) and 1 + f lies between √½ and √2."""
+    exponent = (bits_of(x) - (_ROOT_HALF_BITS + (twos << 23))) & -(2**23)
+    return floats(exponent), fma(from_bits(bits_of(x) - exponent), 1.0 / (1 << twos), -1.0)
 
 
 @inline
 def log(x: Lanes) -> Lanes:
     """For x ≥ 2⁻¹²⁶. Zero gives about −88."""
     exponent, f = _split(x, 0)
-    return fma(exponent, _LN2, fma(f * f, _polynomial(f, _LOG), f))
+    return fma(exponent, _LN2 / 2**23, fma(f * f, _polynomial(f, _LOG), f))
 
 
 @inline
 def chi_square(x: Lanes) -> Lanes:
     """−2·log(x/2³¹), which is χ² with two degrees of freedom if x is uniform up to 2³¹."""
     exponent, f = _split(x, 31)
-    return fma(_horner(f, _CHI_SQUARE), f, exponent * (-2 * _LN2))
+    return fma(_horner(f, _CHI_SQUARE), f, exponent * (-2 * _LN2 / 2**23))
 
 
 @inline

@@ -53,6 +53,13 @@ def terms_of(posterior: Memory, arm: int, n: Lanes, total: Lanes) -> tuple[Lanes
 
 
 @inline
+def absorb(prior: Memory, posterior: Memory, arm: int, n: Lanes, total: Lanes) -> None:
+    """Make a copy of a table start from these rewards, as if its prior had held them."""
+    row = rows_of(posterior) + _TERMS * arm
+    row[0], row[1], _ = terms_of(prior, arm, n, total)
+
+
+@inline
 def moments(posterior: Memory, arm: int, n: Lanes, total: Lanes) -> tuple[Lanes, Lanes]:
     """The posterior's mean and variance."""
     weight, evidence, spread = terms_of(posterior, arm, n, total)

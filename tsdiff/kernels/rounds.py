@@ -6,6 +6,7 @@ import numpy as np
 
 from tsdiff.kernels.compiler import inline, lane_kernel, outlined
 from tsdiff.kernels.lanes import (
+    FLOATS,
     WIDTH,
     Lanes,
     Memory,
@@ -14,10 +15,19 @@ from tsdiff.kernels.lanes import (
     floats,
     fma,
     ints,
+    on_stack,
     rows_of,
     scratch,
 )
-from tsdiff.kernels.policies import Policy, arm_count, choose, forget, observe
+from tsdiff.kernels.policies import (
+    Policy,
+    arm_count,
+    choose,
+    fits_registers,
+    forget,
+    observe,
+    review,
+)
 from tsdiff.kernels.rewards import Rewards, draw, reset
 from tsdiff.kernels.schedule import Schedule, batch_after, forced_arm
 from tsdiff.kernels.streams import Stream, StreamKey, new_stream, restart
@@ -103,6 +113,41 @@ def _pull(
 
 
 @inline
+def _round(rule: Any, family: Any, stream: Stream, tally: Tally, now: int, observed: int) -> None:
+    _pull(rule, family, stream, tally, choose(rule, stream, tally, observed), now, 1)
+
+
+class _Registers(NamedTuple):
+    rows: Rows
+
+
+_PAIR_ROWS = 2 * OWN_FIELDS
+_new_registers = on_stack(_Registers, (_PAIR_ROWS, FLOATS))
+
+
+@inline
+def _play_in_registers(
+    rule: Any, family: Any, stream: Stream, tally: Tally, now: int, stop: int, first: int
+) -> int:
+    """Rounds on a copy of a pair's recent sums, so that no choice waits for memory.
+
+    Two rounds use whole pairs of normals, so LLVM drops the tests for a spare one. Returns the
+    first round that is left to play.
+    """
+    held = _new_registers().rows
+    copy = Tally(2, tally.pivot, tally.scale, held, tally.known, held, tally.scores)
+    for row in range(_PAIR_ROWS):
+        held[row] = tally.recent[row]
+    while now + 1 < stop and not stream.has_spare[0]:
+        _round(rule, family, stream, copy, now, now - first)
+        _round(rule, family, stream, copy, now + 1, now + 1 - first)
+        now += 2
+    for row in range(_PAIR_ROWS):
+        tally.recent[row] = held[row]
+    return now
+
+
+@inline
 def play(
     rule: Any,
     family: Any,
@@ -135,6 +180,7 @@ def play(
                 known_at = round_
                 for row in range(rows):
                     known[row] = floats(totals[row])
+                review(rule, tally)
             if round_ == 0:
                 for row in range(rows):
                     initial[row] = totals[row]
@@ -162,9 +208,11 @@ def play(
                     pulled = ints(forced_arm(schedule, start))
                 _pull(rule, family, stream, tally, pulled, start, pulls)
         else:
+            if fits_registers(rule) and not schedule.batched and round_ + 1 < stop:
+                round_ = _play_in_registers(rule, family, stream, tally, round_, stop, first)
             for now in range(round_, stop):
                 observed = (known_at if schedule.batched else now) - first
-                _pull(rule, family, stream, tally, choose(rule, stream, tally, observed), now, 1)
+                _round(rule, family, stream, tally, now, observed)
         round_ = stop
 
 

@@ -46,6 +46,7 @@ class Cell:
     options: Options
 
     def __post_init__(self) -> None:
+        self.options.check_size(self.model.arms)
         if not self._has_sampler and isinstance(self._limit, NoLimit):
             raise InputError(
                 f"There is no gamma to simulate, and no limit: {self._limit.reason}. Set gamma."

@@ -24,9 +24,11 @@ def checked(kind: type[Arguments], model: object, **arguments: Any) -> Arguments
             f"model is a {type(model).__name__}: give a tsdiff.Model, such as Model(gamma=0.01)."
         )
     try:
-        return kind(**arguments)
+        options = kind(**arguments)
     except ValidationError as error:
         raise InputError(explain(error)) from None
+    options.check_size(model.arms)
+    return options
 
 
 def diffusion_of(model: Model) -> Diffusion:

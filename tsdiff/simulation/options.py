@@ -5,10 +5,13 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from tsdiff.errors import InputError
 from tsdiff.model.fields import Flag, Fraction, Listed, Positive, Whole
 
 MAX_REPLICATES = 10**12
 MAX_CHECKPOINTS = 10**4
+# Checkpoints × arms. A job then takes about a gigabyte.
+MAX_RECORDED = 10**6
 
 Replicates = Annotated[Whole, Field(ge=2, le=MAX_REPLICATES)]
 
@@ -62,3 +65,10 @@ class Options(BaseModel):
     coupled: Flag = Field(True, description="Estimate the bias on shared Brownian paths")
     exact: Flag = Field(True, description="Use a lattice where it beats simulation")
     ode: Flag = Field(False, description="Also solve the limit as a stochastic ODE")
+
+    def check_size(self, arms: int) -> None:
+        if (recorded := len(self.checkpoints) * arms) > MAX_RECORDED:
+            raise InputError(
+                f"checkpoints × arms is {recorded:,}, and the limit is {MAX_RECORDED:,}: "
+                "use fewer checkpoints."
+            )

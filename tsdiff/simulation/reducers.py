@@ -29,7 +29,7 @@ class _MomentStacks:
     """Named moments of one block, each a stack of the subtrees that wait for a sibling."""
 
     def __init__(self, replicates: int) -> None:
-        self._levels = (replicates // LEAF + 1).bit_length() + 1
+        self._levels = (replicates // WIDTH + 1).bit_length() + 1
         self._stacks: dict[str, tuple[Floats, Integers]] = {}
         self._depths: dict[str, int] = {}
 
@@ -133,8 +133,8 @@ def reduce_paths(
         if paths.selection is not None and paths.innovation is not None:
             moments.add("selection", paths.selection)
             moments.add("innovation", paths.innovation)
-        if paths.step_difference is not None:
-            moments.add("step", paths.step_difference.reshape(len(frame.times), -1), leaf=PROBES)
+        if paths.step_difference is not None and paths.step_difference.size:
+            moments.add("step", paths.step_difference, leaf=PROBES)
         if done < wanted:
             into = kept[done : done + width].transpose(1, 2, 3, 0)
             into[0] = occupation[times, :, : wanted - done]

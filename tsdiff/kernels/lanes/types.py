@@ -10,7 +10,7 @@ from numba.extending import intrinsic, models, register_model
 from numpy.typing import NDArray
 
 # Several registers wide, so that the processor has independent work while a division runs.
-# No replicate depends on it.
+# Changing it needs a new kernel revision: the limit's probes and adaptive steps depend on it.
 WIDTH = 32
 
 # For annotations: these values exist only in compiled code.

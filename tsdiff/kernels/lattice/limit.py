@@ -30,20 +30,22 @@ class Axis(NamedTuple):
 
 
 @kernel
-def sweep(zero: Axis, one: Axis, roots: Floats, gained: Floats, horizon: float) -> Floats:
+def sweep(zero: Axis, one: Axis, weights: Floats, gained: Floats, horizon: float) -> Floats:
     """The chance [arm, n, m] that the path leaves node (n, m) by a step of that arm.
 
-    `gained[n]` is the occupation that n steps add. An arm steps at the rate p/step, so that its
-    occupation grows at the rate p. Nodes past the time `horizon` are not visited.
+    `weights` is the first node's state, flat, and `gained[n]` the occupation that n steps add. An
+    arm steps at the rate p/step, so that its occupation grows at the rate p. Nodes past the time
+    `horizon` are not visited.
     """
-    steps, points = len(gained) - 1, len(roots)
+    steps, points = len(gained) - 1, zero.means.shape[1]
     flows = np.zeros((2, steps, steps))
-    weights = (roots.reshape(points, 1) * roots).ravel()
     # What arm 0 has sent on to each m, and what arm 1 is carrying along the row.
     sent, carried = np.zeros((steps, points, points)), np.zeros((points, points))
-    sent[0] = weights.reshape(points, points)
     leads, first, second = np.empty_like(carried), np.empty_like(carried), np.empty_like(carried)
     lead, carry, to_zero, to_one = leads.ravel(), carried.ravel(), first.ravel(), second.ravel()
+    start = sent[0].ravel()
+    for k in range(len(weights)):
+        start[k] = weights[k]
     for n in range(steps):
         carry[:] = 0
         for m in range(steps):

@@ -55,8 +55,19 @@ def arm_count(rule: Any, arms: int) -> int:
 
 
 @stage
+def fits_registers(rule: Any) -> bool:
+    """Whether the rule is for two arms, and has no fields of its own."""
+    return False
+
+
+@stage
 def forget(rule: Any) -> None:
     """Prepare for new replicates, if the rule has memory beside the tally."""
+
+
+@stage
+def review(rule: Any, tally: Tally) -> None:
+    """Work out, once for many rounds, what depends only on `tally.known`. It has just changed."""
 
 
 @stage

@@ -4,20 +4,23 @@ from typing import NamedTuple
 
 from tsdiff.kernels.compiler import implements, inline
 from tsdiff.kernels.draws import normal
-from tsdiff.kernels.lanes import Lanes, Memory, fma, ints, sqrt
-from tsdiff.kernels.policies import Policy, arm_count, choose, score
-from tsdiff.kernels.posterior import table, terms_of
+from tsdiff.kernels.lanes import WIDTH, Lanes, Memory, Rows, fma, ints, repeated_rows, sqrt
+from tsdiff.kernels.policies import Policy, arm_count, choose, fits_registers, review, score
+from tsdiff.kernels.posterior import absorb, table, terms_of
 from tsdiff.kernels.rewards import Rewards
 from tsdiff.kernels.streams import Stream
-from tsdiff.kernels.tally import PULLS, SUM, Tally, seen
+from tsdiff.kernels.tally import PULLS, SUM, Tally
 from tsdiff.model import Experiment
 
 
 class GaussianRule(NamedTuple):
+    prior: Memory
+    # The prior with `tally.known` in it, so that a round adds only what is fresh.
     posterior: Memory
 
 
 class GaussianPairRule(NamedTuple):
+    prior: Memory
     posterior: Memory
 
 
@@ -29,16 +32,28 @@ def posterior_of(experiment: Experiment, rewards: Rewards) -> Memory:
 
 
 def build(experiment: Experiment, rewards: Rewards) -> Policy:
-    posterior, arms = posterior_of(experiment, rewards), experiment.settings.arms
+    prior, arms = posterior_of(experiment, rewards), experiment.settings.arms
+    posterior = repeated_rows(prior[::WIDTH])
     # The pair's rule cubes the weights, which must then stay within float32.
     if arms == 2 and all(1e-9 < weight < 1e11 for weight in experiment.gaussian_posterior.weight):
-        return Policy(GaussianPairRule(posterior), cost=0.3)
-    return Policy(GaussianRule(posterior), cost=0.3 * arms)
+        return Policy(GaussianPairRule(prior, posterior), cost=0.3)
+    return Policy(GaussianRule(prior, posterior), cost=0.3 * arms)
+
+
+@implements(review, GaussianRule, GaussianPairRule)
+def _absorb_known(rule: GaussianRule, tally: Tally) -> None:
+    for arm in range(tally.arms):
+        absorb(rule.prior, rule.posterior, arm, *_pulls_and_sum(tally.known, tally, arm))
+
+
+@inline
+def _pulls_and_sum(rows: Rows, tally: Tally, arm: int) -> tuple[Lanes, Lanes]:
+    return rows[PULLS * tally.arms + arm], rows[SUM * tally.arms + arm]
 
 
 @inline
 def _terms(posterior: Memory, tally: Tally, arm: int) -> tuple[Lanes, Lanes, Lanes]:
-    return terms_of(posterior, arm, seen(tally, PULLS, arm), seen(tally, SUM, arm))
+    return terms_of(posterior, arm, *_pulls_and_sum(tally.fresh, tally, arm))
 
 
 @implements(score, GaussianRule)
@@ -50,6 +65,11 @@ def _score(rule: GaussianRule, stream: Stream, tally: Tally, arm: int, observed:
 @implements(arm_count, GaussianPairRule)
 def _two(rule: GaussianPairRule, arms: int) -> int:
     return 2
+
+
+@implements(fits_registers, GaussianPairRule)
+def _fits(rule: GaussianPairRule) -> bool:
+    return True
 
 
 @implements(choose, GaussianPairRule)

@@ -13,14 +13,24 @@ import time
 from importlib import import_module
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import dask
-from distributed import Security, Worker
-
+from tsdiff.garbage import collect_seldom
 from tsdiff.pipeline.clusters.local import LEAN, LOOPBACK, PRIVATE_HTTP
 
+if TYPE_CHECKING:
+    from distributed import Security
+
 _COULD_NOT_START = 3
+_PRELOADED = (
+    "distributed",
+    "scipy.linalg",
+    "tsdiff.pipeline.execution.task",
+    "tsdiff.simulation.engines.coupled",
+    "tsdiff.simulation.jobs",
+    "tsdiff.simulation.lattice",
+    "tsdiff.simulation.reducers",
+)
 
 
 def _end_with_parent() -> None:
@@ -30,7 +40,10 @@ def _end_with_parent() -> None:
     os._exit(0)
 
 
-def _work(address: str, security: Security) -> None:
+def _work(address: str, security: "Security") -> None:
+    import dask
+    from distributed import Worker
+
     async def serve() -> None:
         try:
             worker = await Worker(
@@ -59,13 +72,15 @@ def _work(address: str, security: Security) -> None:
 
 def _load_once_for_all() -> None:
     from numba.core.registry import cpu_target
+    from numba.core.runtime import rtsys
 
-    for module in ("simulation.jobs", "simulation.reducers", "pipeline.execution.task"):
-        import_module(f"tsdiff.{module}")
-    cpu_target.target_context.refresh()  # numba does this before it loads its first kernel.
+    for module in _PRELOADED:
+        import_module(module)
+    rtsys.initialize(cpu_target.target_context)  # Or each worker would, to load its first kernel.
 
 
 def main() -> None:
+    collect_seldom()
     _load_once_for_all()
     gc.freeze()  # The collector would otherwise copy every shared page into each worker.
     try:

@@ -5,6 +5,8 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 
+import xarray as xr
+
 from tsdiff.pipeline.errors import SweepError, cause_of
 from tsdiff.pipeline.execution import task
 from tsdiff.pipeline.execution.assembly import Assembly
@@ -59,8 +61,9 @@ class Dispatcher:
         for job in self._plan.kernels.values():
             self._courier.send(task.warm_up, task.order([(job, 0, 0)]), ())
         self._warming = len(self._plan.kernels)
-        # Meanwhile the driver loads the compiled code that summaries use.
+        # Meanwhile the driver loads what summaries use: a kernel, and xarray's lazy imports.
         distances(Law.atom(0.0), Law.atom(0.0))
+        xr.Variable((), 0.0)
 
     def _work_until(self, deadline: float) -> None:
         while self._assembly.unsettled and (left := deadline - time.monotonic()) > 0:

@@ -10,8 +10,10 @@ from tsdiff.simulation.engines.paths import LEAF, Floats
 
 # Kernels state their costs in nanoseconds on a quick core. A typical one takes this long for each.
 NANOSECOND = 1.5e-9
-_CHUNK_BYTES = 2**19
+_CHUNK_BYTES = 2**20
 _CHUNK_SECONDS = 0.2
+# Where a leaf's paths are larger than this, its moments are merged from its groups of lanes.
+_LEAF_BYTES = 2**24
 
 
 def chunks(
@@ -21,7 +23,7 @@ def chunks(
     values = math.prod(shape)
     # Python sees Ctrl-C only between chunks.
     most = min(_CHUNK_BYTES // (8 * values), int(_CHUNK_SECONDS / cost))
-    size = max(most // LEAF, 1) * LEAF
+    size = max(most // LEAF, 1) * LEAF if 8 * values * LEAF <= _LEAF_BYTES else WIDTH
     memory = scratch(values * -(-min(size, stop - start) // WIDTH), np.float64)
     for first in range(start, stop, size):
         count = min(size, stop - first)

@@ -69,15 +69,11 @@ class Limit:
         )
         shape = (2, len(self.checkpoints), arms)
         for first, count, out in chunks(start, stop, shape, self.cost):
-            leaves = np.arange(0, count, LEAF)
+            leaves = np.arange(-first % LEAF, count, LEAF)
             coarse = np.empty((*shape, len(leaves) * PROBES))
             solve_all(equation, grid, 1, noise, key, first + np.arange(0, count, WIDTH), out)
             solve_all(equation, grid, 2, noise, key, first + leaves, coarse)
             fine = out[0].take((leaves[:, None] + np.arange(PROBES)).ravel(), axis=-1)
             # At order two the error is a third of the difference. Half leaves a margin.
             difference = regret_of(diffusion.gaps, fine - coarse[0]) / 2
-            yield Paths(
-                out[0, ..., :count],
-                out[1, ..., :count],
-                step_difference=difference.reshape(-1, len(leaves), PROBES),
-            )
+            yield Paths(out[0, ..., :count], out[1, ..., :count], step_difference=difference)

@@ -31,8 +31,8 @@ class Paths(NamedTuple):
     selection: Floats | None = None
     # [checkpoint, arm, replicate], on request: B = √γ·Σ pulled·(reward − mean)/(σ·√p).
     innovation: Floats | None = None
-    # [checkpoint, leaf, probe], for a limit: half of the regret's change with the longer steps.
-    # The size of its mean bounds the step error. A short leaf has all its probes too.
+    # [checkpoint, probe], for a limit: half of the regret's change with the longer steps. The
+    # size of its mean bounds the step error. Each leaf that starts here has all its probes.
     step_difference: Floats | None = None
 
 

@@ -70,7 +70,8 @@ class Grid:
     def _flows(self) -> Floats:
         roots = _hermite(self.points)[1][0]
         horizon = self.scale * math.expm1(self.step * (self.span + BLUR_REACH))
-        return sweep(self._axis(0), self._axis(1), roots, self._gained, horizon)
+        weights = np.outer(roots, roots).ravel()
+        return sweep(self._axis(0), self._axis(1), weights, self._gained, horizon)
 
     def moments(self, times: Floats) -> Floats:
         """[2, time]: the mean and variance of the share of the time that arm 1 gains."""
