@@ -5,9 +5,10 @@ from dask_jobqueue import SLURMCluster
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.clusters.clients import connect
 from tests.clusters.processes import ROOT
 from tsdiff.errors import InputError
-from tsdiff.pipeline.clusters import ClusterFile, connect
+from tsdiff.pipeline.clusters import ClusterFile
 from tsdiff.pipeline.clusters.managed import safe_options
 
 SLURM = 'class = "dask_jobqueue.SLURMCluster"\n'

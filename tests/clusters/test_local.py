@@ -6,13 +6,14 @@ import psutil
 import pytest
 from distributed import Client
 
+from tests.clusters.clients import connect
 from tests.clusters.processes import Running, alive, environment, eventually, free_port, listening
 from tsdiff.errors import InputError
-from tsdiff.pipeline.clusters import connect, connection, expect
+from tsdiff.pipeline.clusters import connection, expect
 
 UNGUARDED = """
 import time
-from tsdiff.pipeline.clusters import connect
+from tests.clusters.clients import connect
 
 print("top of the script", flush=True)
 with connect(workers=2) as client:

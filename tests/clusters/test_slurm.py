@@ -4,11 +4,12 @@ import psutil
 import pytest
 import xarray as xr
 
+from tests.clusters.clients import connect
 from tests.clusters.processes import ROOT, TSDIFF, Running, environment, eventually, listening
 from tests.clusters.slurm import started
 from tests.flow.prefect_server import ENDLESS, QUICK
 from tsdiff.errors import InputError
-from tsdiff.pipeline.clusters import connect, expect, scaling
+from tsdiff.pipeline.clusters import expect, scaling
 
 pytestmark = pytest.mark.services
 

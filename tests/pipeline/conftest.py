@@ -1,7 +1,7 @@
 import pytest
 
+from tests.clusters.clients import connect
 from tests.pipeline.sweeps import SMALL, run_on
-from tsdiff.pipeline.clusters import connect
 
 
 @pytest.fixture(scope="module")

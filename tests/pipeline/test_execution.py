@@ -10,6 +10,7 @@ import xarray as xr
 from distributed import Client, LocalCluster, WorkerPlugin
 
 import tsdiff
+from tests.clusters.clients import connect
 from tests.pipeline.sweeps import (
     CHEAP,
     SMALL,
@@ -21,7 +22,6 @@ from tests.pipeline.sweeps import (
     wait_until,
 )
 from tsdiff import load
-from tsdiff.pipeline.clusters import connect
 from tsdiff.pipeline.errors import SweepError
 from tsdiff.pipeline.execution import ledger
 from tsdiff.pipeline.store import publisher

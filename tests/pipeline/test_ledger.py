@@ -20,7 +20,7 @@ class Priced:
 
 
 def ledger_for(seconds, cores):
-    ledger = Ledger(Blocks(Location("unused")), seconds)
+    ledger = Ledger(Blocks(Location("unused")), seconds, lambda job: job.cost)
     ledger.cores = cores
     return ledger
 

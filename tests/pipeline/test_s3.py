@@ -80,13 +80,13 @@ def server(tmp_path_factory):
             weed.kill()
 
 
-def test_a_store_resumes_grows_and_equals_a_local_one(client, tmp_path):
+def test_a_store_resumes_grows_and_equals_a_local_one(client, tmp_path, caplog):
     store = "s3://results/some study.zarr"
     run_on(client, SMALL, store).check()
     location = Location(store)
     location.write(location.paths("_tsdiff/blocks")[0], b"damaged")
-    run = run_on(client, LARGER, store)
-    assert run.damaged_files == 1
+    run_on(client, LARGER, store)
+    assert f"Damaged files of blocks in {store}: 1." in caplog.text
     run_on(client, LARGER, tmp_path)
     for group in (None, "samples"):
         xr.testing.assert_identical(load(store, group), load(tmp_path, group))

@@ -8,6 +8,7 @@ import pytest
 import xarray as xr
 
 import tsdiff
+from tests.clusters.processes import free_port
 from tests.pipeline.sweeps import (
     CHEAP,
     LARGER,
@@ -191,12 +192,12 @@ def flip_a_bit(content):
         ("bias/c*", lambda content: content[:9]),
     ],
 )
-def test_damage_is_found_and_repaired(client, store, finished, pattern, damage):
+def test_damage_is_found_and_repaired(client, store, finished, pattern, damage, caplog):
     path = min(store.glob(pattern))
     path.write_bytes(damage(path.read_bytes()))
     xr.testing.assert_identical(load(store), load(finished))
-    run = run_on(client, SMALL, store)
-    assert run.damaged_files == ("blocks" in pattern)
+    run_on(client, SMALL, store)
+    assert (f"Damaged files of blocks in {store}: 1." in caplog.text) == ("blocks" in pattern)
     assert sorted(spans(block_files(store))) == sorted(spans(block_files(finished)))
     assert_same_store(store, finished)
 
@@ -261,3 +262,11 @@ def test_a_run_may_die_after_any_write(client, store, finished, larger, monkeypa
             xr.testing.assert_equal(found[name].variable, whole[name].where(done).variable)
         run_on(client, LARGER, store).check()
         assert_same_store(store, larger)
+
+
+def test_a_run_that_cannot_reach_its_cluster_leaves_the_store_alone(store, monkeypatch):
+    monkeypatch.setattr("tsdiff.pipeline.clusters.connection.CONNECT_SECONDS", 0.2)
+    before = contents(store)
+    with pytest.raises(InputError, match="Cannot connect"):
+        tsdiff.sweep(LARGER, store, scheduler=f"tcp://127.0.0.1:{free_port()}", prefect=False)
+    assert contents(store) == before

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from docs.draw_studies import DOCS, FIGURES
+from tests.clusters.clients import connect
 from tests.pipeline.sweeps import run_on
 from tsdiff import Spec, load
-from tsdiff.pipeline.clusters import connect
 from tsdiff.pipeline.studies import studies
 from tsdiff.report.labels import in_front
 

@@ -1,19 +1,15 @@
 """Run a sweep, and read its results."""
 
 import os
-import threading
-from functools import cache
 from typing import TYPE_CHECKING, Literal
 
 from tsdiff.errors import InputError
-from tsdiff.pipeline.clusters import ClusterFile, connected
+from tsdiff.pipeline.clusters import Cluster, ClusterFile
 from tsdiff.pipeline.spec import Spec, SpecSource
 from tsdiff.pipeline.watcher import Unwatched, Watcher
 
 if TYPE_CHECKING:
     import xarray as xr
-
-    from tsdiff.pipeline.run import Run
 
 
 def sweep(
@@ -32,28 +28,20 @@ def sweep(
     input raises InputError, and a sweep that does not finish raises SweepError.
     """
     spec, watcher = Spec.of(spec), watcher or Unwatched()
-    settings = ClusterFile.choose(scheduler, cluster, workers)
-
-    @cache
-    def planned() -> "Run":
+    # Local workers start up while this process imports xarray and plans.
+    with Cluster(ClusterFile.choose(scheduler, cluster, workers)) as cores:
+        from tsdiff.pipeline.course import Course
         from tsdiff.pipeline.run import Run
 
-        return Run(spec, out)
+        # Bad input is refused before the seconds that Prefect takes to load.
+        with Course(Run(spec, out), cores, watcher, dashboard=prefect) as course:
+            if prefect:
+                from tsdiff.pipeline.flow.script import record
 
-    if prefect:
-        run = planned()  # Bad input is refused before the seconds that Prefect takes to load.
-        from tsdiff.pipeline.flow.script import run_recorded
-
-        return run_recorded(run, settings, watcher)
-
-    # Local workers start up while this process imports xarray and plans.
-    with connected(settings, meanwhile=planned) as client:
-        run = planned()
-        run.prepare()
-        run.compute(client, watcher, threading.Event(), settings.patience)
-    dataset = run.publish()
-    run.check()
-    return dataset
+                record(course)
+            else:
+                course.start()
+            return course.outcome.result()
 
 
 def load(store: str | os.PathLike[str], group: Literal["samples"] | None = None) -> "xr.Dataset":

@@ -30,6 +30,7 @@ class _Wanted(NamedTuple):
     cell: int
     replicates: int
     seconds: float
+    cost: float
 
 
 def _most_work(cell: Cell, spec: Spec, capped: Spec) -> list[Work]:
@@ -78,11 +79,15 @@ class Plan:
         if job.key in self._wanted:
             return
         seconds = job.overhead + job.cost * replicates
-        self._wanted[job.key] = _Wanted(index, replicates, seconds)
+        self._wanted[job.key] = _Wanted(index, replicates, seconds, job.cost)
         self.jobs[job.kind] += 1
         self.seconds_by_kind[job.kind] = self.seconds_by_kind.get(job.kind, 0) + seconds
         self.block_bytes += job.size(replicates)
         self.kernels.setdefault(job.kernel, job)
+
+    def cost_of(self, job: Job) -> float:
+        """`job.cost`, which is slow to work out again for a cell that is built anew."""
+        return self._wanted[job.key].cost
 
     @property
     def seconds(self) -> float:
@@ -96,7 +101,7 @@ class Plan:
     def missing_seconds(self, blocks: Blocks) -> list[float]:
         """For each cell, the CPU seconds of what it is the first to need and the store lacks."""
         missing = np.zeros(self.cells)
-        for key, (cell, replicates, seconds) in self._wanted.items():
+        for key, (cell, replicates, seconds, _) in self._wanted.items():
             held = sum(block.stop - block.start for block in blocks.of(key))
             missing[cell] += seconds * max(0, 1 - held / replicates)
         return list(missing.tolist())

@@ -1,5 +1,6 @@
 """One run of a spec into a store, in stages that a flow can wrap as tasks."""
 
+import logging
 import os
 import threading
 import time
@@ -33,6 +34,8 @@ _EAGER_BYTES = 64 * 2**20
 _OWNER_CHECK_SECONDS = 1.0
 _FAILURES_SHOWN = 5
 
+_log = logging.getLogger(__name__)
+
 
 class Run:
     """Making one checks every cell and the store, and writes nothing."""
@@ -45,14 +48,7 @@ class Run:
         self._manifest = Manifest.of(self.spec)
         self._blocks = Blocks(self.location)
         self._last_owner_check = 0.0
-
-    @property
-    def failures(self) -> list[Failure]:
-        return self._assembly.failures
-
-    @property
-    def damaged_files(self) -> int:
-        return len(self._blocks.damaged)
+        self.failures: list[Failure] = []
 
     def _check_store(self) -> None:
         if stored := Manifest.read(self.location):
@@ -66,7 +62,12 @@ class Run:
         except StoreError as error:
             raise InputError(str(error)) from None
         self._blocks.scan(stop)
-        self._blocks.discard_damaged()
+        if damaged := self._blocks.discard_damaged():
+            _log.warning(
+                "Damaged files of blocks in %s: %d. Their work is done again.",
+                self.location.name,
+                damaged,
+            )
         self._open_datasets()
 
     def _open_datasets(self) -> None:
@@ -78,6 +79,7 @@ class Run:
         else:
             self._publisher.start()
         self._assembly = Assembly(self.plan, self._blocks, self._publisher)
+        self.failures = self._assembly.failures
 
     def compute(
         self, client: "Client", watcher: Watcher, stop: threading.Event, patience: float
@@ -95,7 +97,7 @@ class Run:
             with Courier(client, self._blocks) as courier:
                 dispatcher = Dispatcher(self.plan, self._blocks, self._assembly, courier, watcher)
                 dispatcher.run(stop, patience, tick)
-        except (SweepError, KeyboardInterrupt):
+        except SweepError:
             with suppress(SweepError):
                 self._publisher.flush()
             raise

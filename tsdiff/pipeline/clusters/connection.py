@@ -1,10 +1,9 @@
 """One way in to every kind of cluster. Dask is imported late, so local workers start first."""
 
 import logging
-import os
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, Self
 from weakref import WeakKeyDictionary
 
 from tsdiff.errors import InputError
@@ -21,44 +20,40 @@ CONNECT_SECONDS = 10
 _scalers: "WeakKeyDictionary[Client, Scaler]" = WeakKeyDictionary()
 
 
-def connect(
-    *,
-    scheduler: str | None = None,
-    cluster: str | os.PathLike[str] | None = None,
-    workers: int | None = None,
-) -> AbstractContextManager["Client"]:
-    return connected(ClusterFile.choose(scheduler, cluster, workers))
+class Cluster:
+    """Local workers begin to load at once. No other kind is touched before `connected`."""
 
-
-@contextmanager
-def connected(
-    settings: ClusterFile,
-    *,
-    dashboard: bool = False,
-    meanwhile: Callable[[], object] = lambda: None,
-) -> Iterator["Client"]:
-    """A quiet client. Whatever was started for it ends with the block.
-
-    Local workers are all there on entry; other clusters may have none yet. The local cluster's
-    dashboard takes about a second to import, so it has one only on request. `meanwhile` is called
-    while local workers load, and before any other cluster is touched.
-    """
-    with ExitStack() as stack:
+    def __init__(self, settings: ClusterFile) -> None:
+        self.settings = settings
         is_local = not (settings.scheduler or settings.cluster_class)
-        nursery = stack.enter_context(Nursery(settings.workers)) if is_local else None
-        meanwhile()
-        stack.enter_context(_quiet_dask())
-        if nursery:
-            yield stack.enter_context(local_scheduler(nursery, dashboard))
-        elif settings.scheduler:
-            yield stack.enter_context(_existing(settings))
-        else:
-            from tsdiff.pipeline.clusters.managed import managed_cluster
+        self._nursery = Nursery(settings.workers) if is_local else None
 
-            client, scaler = stack.enter_context(managed_cluster(settings))
-            if scaler:
-                _scalers[client] = scaler
-            yield client
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._nursery:
+            self._nursery.close()
+
+    @contextmanager
+    def connected(self, *, dashboard: bool = False) -> Iterator["Client"]:
+        """A quiet client, once. Whatever was started for it ends with the block.
+
+        Local workers are all there on entry; other clusters may have none yet. The local
+        cluster's dashboard takes about a second to import, so it has one only on request.
+        """
+        with _quiet_dask(), ExitStack() as stack:
+            if self._nursery:
+                yield stack.enter_context(local_scheduler(self._nursery, dashboard))
+            elif self.settings.scheduler:
+                yield stack.enter_context(_existing(self.settings))
+            else:
+                from tsdiff.pipeline.clusters.managed import managed_cluster
+
+                client, scaler = stack.enter_context(managed_cluster(self.settings))
+                if scaler:
+                    _scalers[client] = scaler
+                yield client
 
 
 def expect(client: "Client", cpu_seconds: float) -> None:

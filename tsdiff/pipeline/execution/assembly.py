@@ -36,7 +36,7 @@ class Assembly:
     def __init__(self, plan: Plan, blocks: Blocks, publisher: Publisher) -> None:
         self._plan, self._publisher = plan, publisher
         self._missing = plan.missing_seconds(blocks)
-        self.ledger = Ledger(blocks, sum(self._missing))
+        self.ledger = Ledger(blocks, sum(self._missing), plan.cost_of)
         self._waiting = self._in_order()
         self._ready: deque[_InHand] = deque()
         self._taken = 0

@@ -28,7 +28,8 @@ class Block:
     job: Job
     start: int
     stop: int
-    # The seconds that its task should take.
+    # Estimated CPU seconds, and the seconds that its whole task should take.
+    seconds: float
     budget: float
     stored: Stored | None = None
     attempts: int = 0
@@ -37,10 +38,6 @@ class Block:
     @property
     def span(self) -> Span:
         return Span(self.job.key, self.start, self.stop)
-
-    @property
-    def seconds(self) -> float:
-        return self.job.overhead + self.job.cost * (self.stop - self.start)
 
 
 class Tally:
@@ -83,8 +80,8 @@ class Tally:
 
 
 class Ledger:
-    def __init__(self, blocks: Blocks, seconds: float) -> None:
-        self._blocks = blocks
+    def __init__(self, blocks: Blocks, seconds: float, cost_of: Callable[[Job], float]) -> None:
+        self._blocks, self._cost_of = blocks, cost_of
         self._longest = max(LONGEST_TASK, seconds / MOST_TASKS)
         self._pending: dict[str, dict[Span, Block]] = {}
         self._failed: dict[str, str] = {}
@@ -124,15 +121,17 @@ class Ledger:
 
     def _cut(self, job: Job, start: int, stop: int) -> Iterator[Block]:
         """Blocks shrink with the work that is left, so that all cores finish together."""
+        cost = self._cost_of(job)
         while start < stop:
             share = min(self.uncut / (4 * self.cores), self._longest)
             budget = max(share, SHORTEST_TASK, self.cores / TASKS_A_SECOND)
-            largest = int(max(budget, 4 * job.overhead) / job.cost)
+            largest = int(max(budget, 4 * job.overhead) / cost)
             # A block that is cut short is redone if the job grows, so it has to be small.
-            is_small = stop - start < LEAF or job.cost * (stop - start) < SHORTEST_TASK
+            is_small = stop - start < LEAF or cost * (stop - start) < SHORTEST_TASK
             end = stop if is_small else stop - stop % LEAF
             end = min(end, start + tree.span(0, max(largest, 1)))
-            block = Block(job, *tree.cover(start, end, largest)[0], budget)
+            _, end = tree.cover(start, end, largest)[0]
+            block = Block(job, start, end, job.overhead + cost * (end - start), budget)
             self._pending.setdefault(job.key, {})[block.span] = block
             self.queue.append(block)
             self.uncut -= block.seconds

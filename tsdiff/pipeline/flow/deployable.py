@@ -16,8 +16,8 @@ from prefect import flow
 from prefect.runtime import flow_run
 from pydantic import Field
 
-from tsdiff.pipeline.clusters import ClusterFile
-from tsdiff.pipeline.flow.course import Course
+from tsdiff.pipeline.clusters import Cluster, ClusterFile
+from tsdiff.pipeline.course import Course
 from tsdiff.pipeline.flow.form import SpecForm
 from tsdiff.pipeline.flow.stages import follow
 from tsdiff.pipeline.run import Run
@@ -48,9 +48,11 @@ def store_name(study: str, chosen: str) -> str:
 
 def _run(spec: Spec, name: str) -> Any:
     results = os.environ.get("TSDIFF_RESULTS") or "results"
-    cluster = ClusterFile.choose(cluster=os.environ.get("TSDIFF_CLUSTER") or None)
-    run = Run(spec, f"{results.rstrip('/')}/{name}.zarr")
-    with Course(run, cluster, Unwatched()) as course:
+    store = f"{results.rstrip('/')}/{name}.zarr"
+    with (
+        Cluster(ClusterFile.choose(cluster=os.environ.get("TSDIFF_CLUSTER") or None)) as cluster,
+        Course(Run(spec, store), cluster, Unwatched(), dashboard=True) as course,
+    ):
         course.start()
         return follow(course, has_worker=True)
 

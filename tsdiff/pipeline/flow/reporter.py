@@ -11,9 +11,9 @@ from prefect.client.orchestration import SyncPrefectClient, get_client
 from prefect.client.schemas.actions import ArtifactCreate, ArtifactUpdate
 from prefect.context import FlowRunContext
 
+from tsdiff.pipeline.course import Course
 from tsdiff.pipeline.flow import artifacts
 from tsdiff.pipeline.flow.artifacts import Artifact
-from tsdiff.pipeline.flow.course import Course
 
 POLL_SECONDS = 1.0
 # Each update is also an event in the server's database, and a sweep may run for days.
@@ -55,8 +55,8 @@ class Reporter:
             self.show(artifacts.progress(course.latest))
         if course.dashboard:
             self.show(artifacts.dashboard(course.dashboard))
-        if first := course.failures[: artifacts.MOST_FAILURES]:
-            self.show(artifacts.failures(first, len(course.failures)))
+        if first := course.run.failures[: artifacts.MOST_FAILURES]:
+            self.show(artifacts.failures(first, len(course.run.failures)))
             for failure in first[self._logged :]:
                 self._log.error("The cell %s failed: %s", *failure)  # Prefect queues its logs.
             self._logged = len(first)

@@ -13,15 +13,10 @@ from contextlib import suppress
 from pathlib import PurePath
 from typing import Any, Self
 
-import xarray as xr
-
-from tsdiff.pipeline.clusters import ClusterFile
-from tsdiff.pipeline.flow.course import Course
+from tsdiff.pipeline.course import Course
 from tsdiff.pipeline.flow.server import NoServerError
 from tsdiff.pipeline.flow.session import session
-from tsdiff.pipeline.run import Run
 from tsdiff.pipeline.spec import Spec
-from tsdiff.pipeline.watcher import Watcher
 
 START_SECONDS = 30
 PLOT_SECONDS = 60
@@ -30,15 +25,14 @@ FINISH_SECONDS = 8
 MOST_PARAMETER_BYTES = 100_000
 
 
-def run_recorded(run: Run, cluster: ClusterFile, watcher: Watcher) -> xr.Dataset:
-    with Course(run, cluster, watcher) as course:
-        try:
-            with session(meanwhile=course.start), _Recording(course) as recording:
-                recording.begin()
-                return course.outcome.result()
-        except NoServerError as error:
-            print(f"This run is not recorded in Prefect: {error}.", file=sys.stderr)
-        return course.outcome.result()
+def record(course: Course) -> None:
+    """Start the course, and follow it in a flow run for as long as Prefect's server allows."""
+    try:
+        with session(meanwhile=course.start), _Recording(course) as recording:
+            recording.begin()
+            course.outcome.result()
+    except NoServerError as error:
+        print(f"This run is not recorded in Prefect: {error}.", file=sys.stderr)
 
 
 class _Recording:

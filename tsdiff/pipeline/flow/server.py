@@ -1,5 +1,6 @@
 """A Prefect server on loopback that cannot outlive the process that started it."""
 
+import gc
 import os
 import socket
 import subprocess
@@ -70,6 +71,7 @@ class Server:
 
 
 def _serve(listener: int, ui: bool) -> None:
+    gc.set_threshold(50_000)  # Loading Prefect makes millions of lasting objects.
     running: list[Any] = []
 
     def end_with_parent() -> None:

@@ -14,9 +14,9 @@ from prefect.client.schemas.objects import State
 from prefect.states import Cancelled, Completed, Failed
 
 from tsdiff.errors import InputError
+from tsdiff.pipeline.course import Course
 from tsdiff.pipeline.errors import SweepError
 from tsdiff.pipeline.flow import artifacts
-from tsdiff.pipeline.flow.course import Course
 from tsdiff.pipeline.flow.reporter import Reporter
 
 Result = TypeVar("Result")

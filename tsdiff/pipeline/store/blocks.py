@@ -32,7 +32,7 @@ class Blocks:
         self._recent: OrderedDict[int, bytes] = OrderedDict()
         self._recent_bytes = 0
         self._hardware: set[str] = set()
-        self.damaged: list[str] = []
+        self._damaged: list[str] = []
 
     def scan(self, stop: threading.Event | None = None) -> None:
         """Read and check every file. The blocks of a damaged one count as never computed."""
@@ -47,11 +47,13 @@ class Blocks:
                     if pack:
                         self.register(pack)
                     else:
-                        self.damaged.append(name)
+                        self._damaged.append(name)
 
-    def discard_damaged(self) -> None:
-        for name in self.damaged:
+    def discard_damaged(self) -> int:
+        """Returns how many there were."""
+        for name in self._damaged:
             self._location.delete(f"{_FOLDER}/{name}")
+        return len(self._damaged)
 
     def _fetch(self, name: str) -> Pack | None:
         pack = Pack(name, self._location.read(f"{_FOLDER}/{name}"))

@@ -20,8 +20,8 @@ from tsdiff.simulation.variables import Variable
 MAX_DATASET_BYTES = 64 * 2**30
 MAX_CELL_BYTES = 2**29
 # A slab is one chunk of each array: small enough to read for one cell, and few in a slice.
-SLAB_CELLS = 1024
-SLAB_BYTES = 2**24
+SLAB_CELLS = 4096
+SLAB_BYTES = 2**26
 
 SAMPLES = "samples"
 STATE = {

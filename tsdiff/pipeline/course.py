@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import xarray as xr
 
-from tsdiff.pipeline.clusters import ClusterFile, connected
+from tsdiff.pipeline.clusters import Cluster
 from tsdiff.pipeline.errors import SweepError
 from tsdiff.pipeline.run import Run
 from tsdiff.pipeline.watcher import Failure, Progress, Watcher
@@ -15,8 +15,9 @@ from tsdiff.pipeline.watcher import Failure, Progress, Watcher
 class Course:
     """It begins with `start`. Leaving the `with` block stops it, and waits until it has."""
 
-    def __init__(self, run: Run, cluster: ClusterFile, watcher: Watcher) -> None:
+    def __init__(self, run: Run, cluster: Cluster, watcher: Watcher, *, dashboard: bool) -> None:
         self.run, self._cluster, self._watcher = run, cluster, watcher
+        self._wants_dashboard = dashboard
         self.stop = threading.Event()
         self.prepared: Future[None] = Future()
         self.computed: Future[None] = Future()
@@ -25,7 +26,6 @@ class Course:
         self.outcome: Future[xr.Dataset] = Future()
         self.dashboard = ""
         self.latest: Progress | None = None
-        self.failures: list[Failure] = []
         self._under_way = threading.Event()
         self._thread = threading.Thread(target=self._follow, daemon=True)
 
@@ -52,16 +52,15 @@ class Course:
 
     def failure(self, failure: Failure) -> None:
         self._watcher.failure(failure)
-        self.failures.append(failure)
 
     def _follow(self) -> None:
         try:
-            self.run.prepare(self.stop)
-            self.prepared.set_result(None)
-            if not self.stop.is_set():
-                with connected(self._cluster, dashboard=True) as client:
-                    self.dashboard = client.dashboard_link
-                    self.run.compute(client, self, self.stop, self._cluster.patience)
+            # A run that cannot reach its cluster must not take the store from one that can.
+            with self._cluster.connected(dashboard=self._wants_dashboard) as client:
+                self.dashboard = client.dashboard_link
+                self.run.prepare(self.stop)
+                self.prepared.set_result(None)
+                self.run.compute(client, self, self.stop, self._cluster.settings.patience)
             self.computed.set_result(None)
             self.published.set_result(self.run.publish())
             if self.stop.is_set():
