@@ -12,8 +12,8 @@ import numpy as np
 import xarray as xr
 
 import tsdiff
-from tsdiff.analysis.ladders import Z_95
 from tsdiff.model import Model
+from tsdiff.model.numerics import Z_95
 from tsdiff.simulation import tree
 from tsdiff.simulation.cell import Cell
 from tsdiff.simulation.jobs import Work

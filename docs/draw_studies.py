@@ -17,9 +17,10 @@ from matplotlib.figure import Figure
 
 import tsdiff
 from tsdiff.analysis.worst_case import worst_case
+from tsdiff.model.numerics import Z_95
 from tsdiff.pipeline.studies import find_study, studies
 from tsdiff.report import plots
-from tsdiff.report.plots.sheet import INK, Z95, Sheet
+from tsdiff.report.plots.sheet import INK, Sheet
 
 DOCS = Path(__file__).parent
 
@@ -93,7 +94,7 @@ def regret_against_inference(data: xr.Dataset) -> Figure:
     sheet = Sheet(tests.assign(cost=unequal["regret_mean"]), "wald_rejection", ["alpha"], "batches")
     for axes, lines in sheet:
         for cell, color in lines:
-            rate, reach = cell["wald_rejection"], Z95 * cell["wald_rejection_se"]
+            rate, reach = cell["wald_rejection"], Z_95 * cell["wald_rejection_se"]
             axes.errorbar(cell["cost"], rate, reach, color=color, marker="o", markersize=3.5)
     false_positives, power = sheet.axes
     false_positives.set_title("Equal arms: false positives", fontsize=9.5)

@@ -34,3 +34,10 @@ def test_importing_tsdiff_loads_nothing_heavy():
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert "tsdiff.cli" in loaded
     assert {"prefect", "dask", "numba", "numpy", "xarray"}.isdisjoint(loaded)
+
+
+def test_reading_a_store_does_not_load_numba():
+    program = "import sys, tsdiff.pipeline.snapshot, tsdiff.report.html; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "xarray" in loaded
+    assert "numba" not in loaded

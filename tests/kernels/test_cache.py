@@ -60,6 +60,10 @@ def test_entries_are_shared_until_damaged_or_outdated(kernels):
     (kernels / "tsdiff/kernels/callee.py").write_text(CALLEE.format(10))
     assert answer(start(kernels, 3)) == ["30", "0"]
 
+    with (kernels / "tsdiff/model/numerics.py").open("a") as constants:
+        constants.write("Z_95 = 2.0\n")
+    assert answer(start(kernels, 3)) == ["30", "0"]
+
 
 def test_a_cache_that_cannot_be_written_does_no_harm(kernels):
     (kernels / "file").touch()

@@ -16,10 +16,10 @@ from tsdiff.analysis.assumptions import (
     theorem_obstacle,
     unmet_settings,
 )
-from tsdiff.analysis.ladders import Floats
 from tsdiff.model import Experiment, Model
 from tsdiff.model.experiment import gaps_below_best
 from tsdiff.model.families import FAMILIES
+from tsdiff.model.numerics import Floats
 from tsdiff.simulation.options import Options
 from tsdiff.simulation.variables import Variable
 

@@ -4,17 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsdiff.analysis.ladders import (
-    Z_95,
-    Flags,
-    Floats,
-    Ladders,
-    dot,
-    fit_widest,
-    misfit_factor,
-    without,
-)
+from tsdiff.analysis.ladders import Ladders, dot, fit_widest, misfit_factor, without
 from tsdiff.analysis.rates import PowerLaw
+from tsdiff.model.numerics import Z_95, Flags, Floats
 
 # A slow enough power looks like any constant, so the rates tried must stop somewhere.
 _SLOWEST = 0.25

@@ -6,12 +6,9 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
+from tsdiff.model.numerics import Flags, Floats
 
-Z_95 = 1.959964
 # Standard errors by which a value must stand clear of another to be told from it.
 CLEAR = 3.0
 FEWEST_RUNGS = 3

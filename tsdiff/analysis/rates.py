@@ -8,15 +8,13 @@ import numpy as np
 from tsdiff.analysis.ladders import (
     CLEAR,
     FEWEST_RUNGS,
-    Z_95,
-    Flags,
-    Floats,
     Ladders,
     dot,
     fit_widest,
     misfit_factor,
     without,
 )
+from tsdiff.model.numerics import Z_95, Flags, Floats
 
 _NEWTON_STEPS = 8
 # Unseen terms after the next may move the rate by this share of what the next surely does.

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tsdiff.analysis.extrapolation import Intercept
-from tsdiff.analysis.ladders import CLEAR, FEWEST_RUNGS, Z_95, Flags, Floats, Ladders
+from tsdiff.analysis.ladders import CLEAR, FEWEST_RUNGS, Ladders
 from tsdiff.analysis.rates import PowerLaw
+from tsdiff.model.numerics import Z_95, Flags, Floats
+from tsdiff.simulation.variables import NO_LIMIT
 
 VERDICTS = ("incomplete", "no limit", "converged", "stalled", "converging", "unresolved")
-NO_LIMIT = "no limit: "
 # Errors of this share of the tolerance leave room to find a small bias within it.
 _USEFUL_ERROR = 0.25
 # After a change of sign a bias that turns back to zero looks flat, for up to this factor in γ.

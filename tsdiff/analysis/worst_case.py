@@ -3,8 +3,8 @@
 import numpy as np
 import xarray as xr
 
-from tsdiff.analysis.ladders import Z_95
 from tsdiff.errors import InputError
+from tsdiff.model.numerics import Z_95
 
 
 def worst_case(dataset: xr.Dataset, of: str = "limit_regret") -> xr.Dataset:

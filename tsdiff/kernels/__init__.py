@@ -3,3 +3,7 @@
 # Raise this when a change moves any value that a kernel returns: stored results of one revision
 # are never merged with those of another. tests/test_golden.py notices such a change.
 REVISION = 1
+
+# Replicates that run side by side: several registers, so that the processor has independent work
+# while a division runs. The limit's probes and adaptive steps depend on it, so REVISION does.
+WIDTH = 32

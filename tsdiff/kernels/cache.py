@@ -27,7 +27,9 @@ _CHECKSUM_BYTES = hashlib.sha256().digest_size
 @cache
 def _folder() -> Path:
     digest = hashlib.sha256(f"{numba.__version__} {sys.version}".encode())
-    for source in sorted(Path(__file__).parent.rglob("*.py")):
+    package = Path(__file__).parents[1]
+    # Kernels hold constants of the model too.
+    for source in sorted([*package.glob("kernels/**/*.py"), *package.glob("model/*.py")]):
         digest.update(source.read_bytes())
     root = os.environ.get("TSDIFF_CACHE") or user_cache_path("tsdiff")
     return Path(root) / digest.hexdigest()[:16]

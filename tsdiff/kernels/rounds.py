@@ -2,25 +2,21 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from tsdiff.kernels.compiler import inline, lane_kernel, outlined
+from tsdiff.kernels.books import Books, record, settle
+from tsdiff.kernels.compiler import inline, lane_kernel
 from tsdiff.kernels.lanes import (
     FLOATS,
     WIDTH,
     Lanes,
     Memory,
     Rows,
-    doubles,
     floats,
     fma,
     ints,
     on_stack,
     rows_of,
-    scratch,
 )
 from tsdiff.kernels.policies import (
-    Policy,
     arm_count,
     choose,
     fits_registers,
@@ -28,75 +24,10 @@ from tsdiff.kernels.policies import (
     observe,
     review,
 )
-from tsdiff.kernels.rewards import Rewards, draw, reset
+from tsdiff.kernels.rewards import draw, reset
 from tsdiff.kernels.schedule import Schedule, batch_after, forced_arm
 from tsdiff.kernels.streams import Stream, StreamKey, new_stream, restart
-from tsdiff.kernels.tally import OWN_FIELDS, PULLS, SETTLE_EVERY, SQUARES, SUM, Tally, add_pulls
-from tsdiff.model import Experiment
-
-
-class Books(NamedTuple):
-    """The memory behind a tally, and what turns its sums into scaled units."""
-
-    fields: int
-    gamma: float
-    pivot: Memory
-    scale: Memory
-    # In float64, [scale, mean − pivot] for each arm.
-    units: Memory
-    singles: Memory
-    doubles: Memory
-
-
-def books_for(experiment: Experiment, rewards: Rewards, policy: Policy) -> Books:
-    arms, fields = len(rewards.pivot), OWN_FIELDS + policy.own_fields
-    arm_values = zip(rewards.scale, experiment.means, rewards.pivot, strict=True)
-    return Books(
-        fields,
-        experiment.gamma,
-        np.array(rewards.pivot, np.float32),
-        np.array(rewards.scale, np.float32),
-        np.array([(scale, mean - pivot) for scale, mean, pivot in arm_values]),
-        scratch((3 * fields + 1) * arms),
-        scratch(2 * fields * arms, np.float64),
-    )
-
-
-@outlined
-def _settle(recent: Rows, totals: Rows, rows: int) -> None:
-    for row in range(rows):
-        totals[row] += doubles(recent[row])
-        recent[row] = 0.0
-
-
-@outlined
-def _record(books: Books, arms: int, out: Memory, checkpoint: int, group: int) -> None:
-    """Write U, σ·S and the policy's own fields to out[field, checkpoint, arm, replicate].
-
-    Centred squares take the SQUARES slot at the last checkpoint only.
-    """
-    kept, checkpoints, _, replicates = out.shape
-    rows, groups = books.fields * arms, replicates // WIDTH
-    recent, totals = rows_of(books.singles), rows_of(books.doubles)
-    initial, gamma, field_rows = totals + rows, books.gamma, checkpoints * arms * groups
-    for arm in range(arms):
-        place = rows_of(out) + ((checkpoint * arms + arm) * groups + group)
-        scale, shift = books.units[arm, 0], books.units[arm, 1]
-        pulls = _since(recent, totals, initial, PULLS * arms + arm)
-        total = _since(recent, totals, initial, SUM * arms + arm) * scale
-        centred = total - shift * pulls
-        place[PULLS * field_rows] = gamma * pulls
-        place[SUM * field_rows] = np.sqrt(gamma) * centred
-        if checkpoint == checkpoints - 1:
-            squares = _since(recent, totals, initial, SQUARES * arms + arm) * scale**2
-            place[SQUARES * field_rows] = gamma * (squares - shift * (total + centred))
-        for field in range(OWN_FIELDS, kept):
-            place[field * field_rows] = _since(recent, totals, initial, field * arms + arm)
-
-
-@inline
-def _since(recent: Rows, totals: Rows, initial: Rows, row: int) -> Any:
-    return totals[row] - initial[row] + doubles(recent[row])
+from tsdiff.kernels.tally import OWN_FIELDS, SETTLE_EVERY, Tally, add_pulls
 
 
 @inline
@@ -175,7 +106,7 @@ def play(
     while True:
         starts_batch = round_ == batch_end
         if starts_batch or round_ % SETTLE_EVERY == 0:
-            _settle(recent, totals, rows)
+            settle(recent, totals, rows)
             if starts_batch or not schedule.batched:
                 known_at = round_
                 for row in range(rows):
@@ -185,7 +116,7 @@ def play(
                 for row in range(rows):
                     initial[row] = totals[row]
         while schedule.checkpoints[checkpoint] == round_:
-            _record(books, arms, out, checkpoint, group)
+            record(books, arms, out, checkpoint, group)
             checkpoint += 1
             if checkpoint == len(schedule.checkpoints):
                 return

@@ -128,8 +128,7 @@ def _check_prior(settings: Settings) -> None:
 
 
 def _check_experiment(experiment: Experiment) -> None:
-    settings = experiment.settings
-    length = settings.horizon or settings.duration / experiment.gamma
+    settings, length = experiment.settings, experiment.length
     _require(
         length < MAX_ROUNDS + 1,
         f"duration/gamma is {length:.3g} rounds, and the limit is {MAX_ROUNDS:,}: raise gamma.",

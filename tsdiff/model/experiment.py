@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tsdiff.errors import InputError
 from tsdiff.model.families import center_of, deviations
+from tsdiff.model.numerics import Integers
 from tsdiff.model.settings import Settings
 from tsdiff.model.usage import is_concentrated
 
@@ -83,15 +83,16 @@ class Experiment:
         return gaps_below_best(self.settings.means or drifts(self.settings))
 
     @property
-    def _length(self) -> float:
+    def length(self) -> float:
+        """In rounds, with any part of one."""
         return self.settings.horizon or self.settings.duration / self.gamma
 
     @property
     def rounds(self) -> int:
-        return whole_rounds(self._length)
+        return whole_rounds(self.length)
 
-    def rounds_at(self, fractions: Iterable[float]) -> NDArray[np.int64]:
-        length = self._length
+    def rounds_at(self, fractions: Iterable[float]) -> Integers:
+        length = self.length
         return np.array([whole_rounds(fraction * length) for fraction in fractions], np.int64)
 
     @cached_property
@@ -121,7 +122,7 @@ class Experiment:
         return self.settings.batch_size or 1
 
     @cached_property
-    def batch_ends(self) -> NDArray[np.int64]:
+    def batch_ends(self) -> Integers:
         """The rounds at which a given number or schedule of batches end."""
         sizes = self.settings.batch_schedule or (1.0,) * (self.settings.batches or 0)
         if not sizes:

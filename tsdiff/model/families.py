@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
+from tsdiff.model.numerics import Floats
 from tsdiff.model.settings import Settings
 
 Interval = tuple[float, float]
@@ -57,7 +57,7 @@ def _within(deviations: float) -> Callable[[Settings, float, float], Interval]:
 
 
 @lru_cache(maxsize=4096)
-def tilted(weights: tuple[float, ...], mean: float) -> NDArray[np.float64]:
+def tilted(weights: tuple[float, ...], mean: float) -> Floats:
     """The law on 0, 1, … with this mean that is nearest to `weights`: p_j ∝ w_j·exp(λ·j)."""
     from scipy.optimize import brentq
     from scipy.special import softmax
@@ -66,7 +66,7 @@ def tilted(weights: tuple[float, ...], mean: float) -> NDArray[np.float64]:
     if mean <= 0 or mean >= values[-1]:
         return np.asarray(values == round(mean), np.float64)
 
-    def law(tilt: float) -> NDArray[np.float64]:
+    def law(tilt: float) -> Floats:
         return np.asarray(softmax(np.log(weights) + tilt * values))
 
     return law(brentq(lambda tilt: law(tilt) @ values - mean, -2e3, 2e3, xtol=1e-14))
@@ -82,7 +82,7 @@ def count_range(dispersion: float, mean: float) -> range:
     return range(max(math.floor(mean - reach), 0), math.ceil(min(mean + reach, most)) + 1)
 
 
-def count_law(dispersion: float, mean: float) -> tuple[int, NDArray[np.float64]]:
+def count_law(dispersion: float, mean: float) -> tuple[int, Floats]:
     """The first count of `count_range`, and the chance of each."""
     counts = count_range(dispersion, mean)
     k = np.arange(counts.start, counts.stop - 1)

@@ -16,10 +16,10 @@ MAX_FILE_BYTES = 100 * 2**20
 _SUMMARY_ROW = re.compile(r"(grand |sub)?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most_bytes: int = MAX_FILE_BYTES) -> str:
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path} is over {MAX_FILE_BYTES >> 20} MiB: give a smaller file.")
+        if path.stat().st_size > most_bytes:
+            raise InputError(f"{path} is over {most_bytes >> 20} MiB: give a smaller file.")
         return path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None

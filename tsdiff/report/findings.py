@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
-from tsdiff.analysis.verdicts import NO_LIMIT, with_error
+from tsdiff.analysis.verdicts import with_error
 from tsdiff.report.labels import cell_label, in_front, last, regret_name
+from tsdiff.simulation.variables import NO_LIMIT
 
 # In the order in which they need a reader's attention.
 MEANINGS = {

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from tsdiff.simulation.engines.paths import Floats
+from tsdiff.model.numerics import Floats, Integers
 from tsdiff.simulation.frame import Frame
 from tsdiff.simulation.laws import Law
-from tsdiff.simulation.statistics import Histogram, Integers
+from tsdiff.simulation.statistics import Histogram
 
 # A bin is a float32 with this many of its 23 mantissa bits: at most 0.1% wide, or 0.8%.
 FINE_BITS, COARSE_BITS = 10, 7

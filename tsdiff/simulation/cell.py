@@ -1,7 +1,6 @@
 """One cell of a grid: the jobs that it needs, and the summary that their results give."""
 
 import reprlib
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
@@ -9,21 +8,18 @@ from tsdiff.errors import InputError
 from tsdiff.model import Diffusion, Experiment, Model, NoLimit, limit_of
 from tsdiff.model.families import correlation_of
 from tsdiff.model.limit import caveat
+from tsdiff.model.numerics import Floats
 from tsdiff.model.usage import is_gaussian_sampler
 from tsdiff.simulation import variables
-from tsdiff.simulation.budget import FEWEST_REPLICATES, PILOT_REPLICATES, Budget, budget
+from tsdiff.simulation.budget import Budget, Results
 from tsdiff.simulation.comparison import compare
-from tsdiff.simulation.engines.paths import Floats
-from tsdiff.simulation.estimates import controlled_regret, coupled_bias, plain_regret
+from tsdiff.simulation.estimates import coupled_bias
 from tsdiff.simulation.figures import Figures, kept_samples, shared_figures
 from tsdiff.simulation.frame import Measures, marginal_of
 from tsdiff.simulation.jobs import CoupledJob, Job, LatticeJob, LimitJob, PathJob, SamplerJob, Work
 from tsdiff.simulation.laws import distances
 from tsdiff.simulation.options import Options
-from tsdiff.simulation.statistics import Solved, Statistics
 from tsdiff.simulation.variables import Summary
-
-Results = Mapping[str, Statistics]
 
 
 @lru_cache(maxsize=4096)
@@ -126,58 +122,10 @@ class Cell:
 
     def pilots(self) -> dict[str, Work]:
         """The work whose results set the counts. It has streams of its own."""
-        if self.options.target_se is None:
-            return {}
-        jobs, pilots = self._jobs, {}
-        lead = "coupled" if "coupled" in jobs else None if "exact_sampler" in jobs else "sampler"
-        for role, job in jobs.items():
-            if role == "exact_limit":
-                pilots[f"pilot_{role}"] = Work(job, 1)
-            elif role in (lead, "limit") and isinstance(job, PathJob | CoupledJob):
-                if isinstance(job, PathJob):
-                    job = replace(job, measures=Measures(job.measures.controls))
-                pilots[f"pilot_{role}"] = Work(replace(job, pilot=True), self._pilot_count(role))
-        return pilots
-
-    def _cap(self, role: str) -> int:
-        of_limit = role in ("limit", "matched", "ode")
-        return (of_limit and self.options.limit_replicates) or self.options.replicates
-
-    def _pilot_count(self, role: str) -> int:
-        return min(PILOT_REPLICATES, self._cap(role))
-
-    def _limit_budget(self, pilots: Results, variance: float) -> Budget:
-        """It must not depend on γ: a ladder shares one limit, and gives it half the variance."""
-        pilot, share = pilots["pilot_limit"], variance / 2
-        estimate = controlled_regret(pilot) if self._has_sampler else plain_regret(pilot)
-        if "pilot_exact_limit" in pilots:
-            error = pilots["pilot_exact_limit"].get("regret_error", Solved).values[-1]
-            if error**2 <= share:
-                return Budget(self._pilot_count("limit"), error**2)
-        return budget(estimate, self._pilot_count("limit"), share, self._cap("limit"))
-
-    def _counts(self, pilots: Results) -> tuple[int, int]:
-        """The replicates of the cell's own jobs, and of the limit's."""
-        cap, target = self.options.replicates, self.options.target_se
-        if target is None:
-            return cap, self._cap("limit")
-        variance, limit = target**2, Budget(0, 0.0)
-        if "pilot_limit" in pilots:
-            limit = self._limit_budget(pilots, variance)
-        if "pilot_coupled" in pilots:
-            pilot = coupled_bias(pilots["pilot_coupled"])
-        elif "pilot_sampler" in pilots:
-            pilot = controlled_regret(pilots["pilot_sampler"])
-            variance = max(variance - limit.variance, variance / 4)
-        else:
-            return min(FEWEST_REPLICATES, cap), limit.replicates
-        own = budget(pilot, self._pilot_count("sampler"), variance, cap)
-        return own.replicates, limit.replicates
+        return Budget(self._jobs, self.options).pilots()
 
     def works(self, pilot_results: Results) -> dict[str, Work]:
-        own, of_limit = self._counts(pilot_results)
-        counts = {"sampler": own, "coupled": own, "limit": of_limit, "lattice": 1}
-        return {role: Work(job, counts[job.kind]) for role, job in self._jobs.items()}
+        return Budget(self._jobs, self.options).works(pilot_results)
 
     def names(self) -> list[str]:
         """The variables that this cell's summary holds."""
@@ -197,7 +145,7 @@ class Cell:
 
     def _limit_note(self) -> str:
         if isinstance(self._limit, NoLimit):
-            return f"no limit: {self._limit.reason}"
+            return variables.NO_LIMIT + self._limit.reason
         given = (f"{n} = {reprlib.repr(getattr(self.limit_model, n))}" for n in self._overrides)
         overrides = f"[limit] sets {', '.join(given)}" if self._overrides else ""
         return "; ".join(filter(None, (caveat(self.limit_model), overrides)))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tsdiff.simulation.engines.paths import Floats
+from tsdiff.model.numerics import Floats
 from tsdiff.simulation.estimates import Estimate
 from tsdiff.simulation.figures import Figures
 from tsdiff.simulation.laws import distances, tails

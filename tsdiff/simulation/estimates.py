@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsdiff.simulation.engines.paths import Floats
+from tsdiff.model.numerics import Floats
 from tsdiff.simulation.statistics import Moments, Statistics
 
 # With fewer replicates than this for each variable, a regression's own error is not reliable.

@@ -8,9 +8,10 @@ import xarray as xr
 
 from tsdiff.model import Experiment, Model
 from tsdiff.model.limit import caveat
+from tsdiff.model.numerics import Floats
 from tsdiff.simulation.datasets import checked, diffusion_of, labelled
 from tsdiff.simulation.lattice import ExactLimit, ExactSampler
-from tsdiff.simulation.lattice.figures import Figures, Floats
+from tsdiff.simulation.lattice.figures import Figures
 from tsdiff.simulation.lattice.limit import THOROUGH
 from tsdiff.simulation.options import Options
 from tsdiff.simulation.variables import PROBABILITIES, Summary

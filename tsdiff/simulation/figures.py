@@ -7,8 +7,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from tsdiff.model.numerics import Floats
 from tsdiff.simulation.binning import Binned, Binning
-from tsdiff.simulation.engines.paths import Floats
 from tsdiff.simulation.estimates import Estimate, controlled_regret, plain_regret, step_error
 from tsdiff.simulation.frame import Frame
 from tsdiff.simulation.inference import critical_probabilities, inference

@@ -9,7 +9,7 @@ from tsdiff.errors import InputError
 from tsdiff.model import Diffusion, Experiment, NoLimit, Settings, limit_of
 from tsdiff.model.experiment import Arms, drifts
 from tsdiff.model.families import center_of, correlation_of, deviations, long_run_factor
-from tsdiff.simulation.engines.paths import Floats
+from tsdiff.model.numerics import Floats
 from tsdiff.simulation.laws import UNSEEN
 from tsdiff.simulation.options import Options
 

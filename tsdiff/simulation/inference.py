@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tsdiff.simulation.engines.paths import Floats
+from tsdiff.model.numerics import Floats
 from tsdiff.simulation.laws import UNSEEN
 from tsdiff.simulation.statistics import Moments
 from tsdiff.simulation.variables import Summary

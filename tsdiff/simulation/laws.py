@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsdiff.simulation.engines.paths import Floats
+from tsdiff.model.numerics import Floats
 
 # The mean of Kolmogorov's distribution, √(π/2)·log 2.
 KOLMOGOROV_MEAN = 0.8687

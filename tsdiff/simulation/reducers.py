@@ -14,10 +14,11 @@ from tsdiff.kernels.reductions.paths import (
     fill_intervals,
     fill_outcomes,
 )
+from tsdiff.model.numerics import Floats, Integers
 from tsdiff.simulation.binning import Binning
-from tsdiff.simulation.engines.paths import LEAF, PROBES, Differences, Floats, Paths
+from tsdiff.simulation.engines.paths import LEAF, PROBES, Differences, Paths
 from tsdiff.simulation.frame import Frame, Measures
-from tsdiff.simulation.statistics import Histogram, Integers, Kept, Moments, Part, Statistics
+from tsdiff.simulation.statistics import Histogram, Kept, Moments, Part, Statistics
 
 # The arms' controls are summed within at most this many groups.
 _CONTROL_GROUPS = 4

@@ -9,9 +9,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from tsdiff.simulation.engines.paths import Floats
-
-Integers = NDArray[np.int64]
+from tsdiff.model.numerics import Floats, Integers
 
 
 @dataclass(frozen=True)

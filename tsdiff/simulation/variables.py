@@ -9,6 +9,9 @@ from tsdiff.simulation.options import Options
 
 PROBABILITIES = (0.001, 0.01, 0.025, *(k / 20 for k in range(1, 20)), 0.975, 0.99, 0.999)
 
+# How `limit_note` starts where there is none.
+NO_LIMIT = "no limit: "
+
 # A cell's values by name. What does not apply is left out.
 Summary = dict[str, Any]
 

@@ -5,6 +5,7 @@ cannot silently fall back to scalars. A scalar beside lanes takes their type and
 A condition gives a mask: branch on it with `where`, or skip rare work with `any_lane`.
 """
 
+from tsdiff.kernels import WIDTH
 from tsdiff.kernels.lanes import operators as operators
 from tsdiff.kernels.lanes.functions import (
     any_lane,
@@ -34,7 +35,7 @@ from tsdiff.kernels.lanes.memory import (
     scatter_rows,
     scratch,
 )
-from tsdiff.kernels.lanes.types import FLOATS, WIDTH, WORDS, Lanes, Memory, Rows
+from tsdiff.kernels.lanes.types import FLOATS, WORDS, Lanes, Memory, Rows
 
 __all__ = [
     "FLOATS",

@@ -6,6 +6,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
+from tsdiff.kernels import WIDTH
 from tsdiff.kernels.lanes.operators import compare
 from tsdiff.kernels.lanes.types import (
     DOUBLES,
@@ -13,7 +14,6 @@ from tsdiff.kernels.lanes.types import (
     INTS,
     LONGS,
     MASK,
-    WIDTH,
     WORDS,
     LanesType,
     call_real,

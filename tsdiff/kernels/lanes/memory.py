@@ -14,9 +14,9 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 from numpy.typing import ArrayLike, DTypeLike
 
+from tsdiff.kernels import WIDTH
 from tsdiff.kernels.lanes.types import (
     INTS,
-    WIDTH,
     LanesType,
     Memory,
     RowsType,

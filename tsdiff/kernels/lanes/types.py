@@ -9,9 +9,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 from numpy.typing import NDArray
 
-# Several registers wide, so that the processor has independent work while a division runs.
-# Changing it needs a new kernel revision: the limit's probes and adaptive steps depend on it.
-WIDTH = 32
+from tsdiff.kernels import WIDTH
 
 # For annotations: these values exist only in compiled code.
 Lanes: TypeAlias = Any

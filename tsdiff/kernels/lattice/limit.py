@@ -8,12 +8,10 @@ of the chance of each (z₀, z₁), divided by the root of both points' weights.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tsdiff.kernels.compiler import kernel
 from tsdiff.kernels.lattice.normal import normal_tail
-
-Floats = NDArray[np.float64]
+from tsdiff.model.numerics import Floats
 
 # Nodes that are less likely than this are left out: in all, far less than the error floor.
 _NEGLIGIBLE = 1e-17

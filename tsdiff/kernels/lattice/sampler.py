@@ -5,13 +5,10 @@ Rows are arm 0's successes. Columns are arm 1's states: a run of success counts,
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tsdiff.kernels.compiler import kernel
 from tsdiff.kernels.lattice.normal import normal_tail
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
+from tsdiff.model.numerics import Floats, Integers
 
 
 @kernel

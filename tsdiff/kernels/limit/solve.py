@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from tsdiff.kernels.books import Books
 from tsdiff.kernels.chances import contestants
 from tsdiff.kernels.compiler import implements, lane_kernel
 from tsdiff.kernels.lanes import WIDTH, Lanes, Memory, gather_rows, ints, rows_of, where
@@ -9,7 +10,7 @@ from tsdiff.kernels.limit.grid import Grid
 from tsdiff.kernels.limit.integrator import Equation, integrate
 from tsdiff.kernels.limit.noise import BrownianPaths, accumulate, draw_increments, renew
 from tsdiff.kernels.rewards import draw, reset
-from tsdiff.kernels.rounds import Books, play
+from tsdiff.kernels.rounds import play
 from tsdiff.kernels.schedule import Schedule
 from tsdiff.kernels.streams import Stream, StreamKey, new_stream, restart
 

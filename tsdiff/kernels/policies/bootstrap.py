@@ -7,7 +7,6 @@ by one. Means are worked out in float64, so that those that are equal still tie.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tsdiff.kernels.binomial import binomial
 from tsdiff.kernels.compiler import implements, inline
@@ -34,6 +33,7 @@ from tsdiff.kernels.streams import Stream
 from tsdiff.kernels.tally import PULLS, Tally, seen
 from tsdiff.model import Experiment
 from tsdiff.model.checks import MAX_BOOTSTRAP_HISTORY, few_values
+from tsdiff.model.numerics import Floats
 
 # The score of an arm with no rewards yet.
 _FIRST = 1e30
@@ -60,7 +60,7 @@ class KeepingBootstrapRule(NamedTuple):
     resolution: float
 
 
-def _values(experiment: Experiment, shared: NDArray[np.float64]) -> NDArray[np.float64]:
+def _values(experiment: Experiment, shared: Floats) -> Floats:
     """[arm, value]: what each arm can pay."""
     settings, means = experiment.settings, np.array(experiment.means)[:, None]
     if settings.rewards == "sample":

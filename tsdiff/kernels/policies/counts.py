@@ -1,16 +1,16 @@
 """For rewards with few values: how often each has come, in the policy's own fields of the tally."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tsdiff.kernels.compiler import inline
 from tsdiff.kernels.lanes import Lanes, Memory, where
 from tsdiff.kernels.policies import singles
 from tsdiff.kernels.rewards import Rewards
 from tsdiff.kernels.tally import OWN_FIELDS, Tally, seen
+from tsdiff.model.numerics import Floats
 
 
-def boundaries(values: NDArray[np.float64], rewards: Rewards) -> Memory:
+def boundaries(values: Floats, rewards: Rewards) -> Memory:
     """[arm, value]: the x halfway from each of an arm's ascending values to the next."""
     pivot, scale = np.array([rewards.pivot, rewards.scale])[..., None]
     halfway = ((values[:, :-1] + values[:, 1:]) / 2 - pivot) / scale

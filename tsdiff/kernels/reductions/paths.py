@@ -4,9 +4,8 @@ import numpy as np
 
 from tsdiff.kernels.compiler import lane_kernel
 from tsdiff.kernels.reductions.moments import Array
+from tsdiff.model.numerics import Z_95
 
-# The 97.5% point of the standard normal law.
-Z_95 = 1.959963984540054
 # Two different means that both have no variance give |Z| = ∞, which is counted as this.
 LARGEST_Z = 1000.0
 

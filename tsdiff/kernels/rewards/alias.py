@@ -18,10 +18,11 @@ from tsdiff.kernels.streams import Stream, next_word
 from tsdiff.model import Experiment
 from tsdiff.model.experiment import Arms
 from tsdiff.model.families import FAMILIES, count_law
+from tsdiff.model.numerics import Floats, Integers
 
 _WORDS = 2**32
 # From a family's parameter and a mean: the least value, and the chances from there up.
-Law = Callable[[Any, float], tuple[int, NDArray[np.float64]]]
+Law = Callable[[Any, float], tuple[int, Floats]]
 
 
 class AliasRewards(NamedTuple):
@@ -53,7 +54,7 @@ def _tables(law: Law, parameter: Any, means: Arms) -> tuple[Memory, Memory]:
     return np.array([alias_table(arm, bits) for arm in shares]), np.array(least)
 
 
-def _in_words(least: int, chances: NDArray[np.float64]) -> tuple[int, NDArray[np.int64]]:
+def _in_words(least: int, chances: Floats) -> tuple[int, Integers]:
     """How many words give each value. Rounding the CDF keeps it right to 2⁻³³ everywhere."""
     cumulative = np.concatenate(([0.0], chances.cumsum()))
     shares = np.diff(np.rint(cumulative * (_WORDS / cumulative[-1])).astype(np.int64))
@@ -61,7 +62,7 @@ def _in_words(least: int, chances: NDArray[np.float64]) -> tuple[int, NDArray[np
     return least + first, shares[first : last + 1]
 
 
-def alias_table(shares: NDArray[np.int64], bits: int) -> NDArray[np.uint32]:
+def alias_table(shares: Integers, bits: int) -> NDArray[np.uint32]:
     """Tall columns fill the short ones in order, so running sums say which fills which.
 
     One that gives too much is refilled by the next (Hübschle-Schneider and Sanders, 2019).

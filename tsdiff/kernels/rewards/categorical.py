@@ -1,15 +1,13 @@
 """Rewards of 0, 1, 2, …, with the weights of `categories` tilted to each arm's mean."""
 
-import numpy as np
-from numpy.typing import NDArray
-
 from tsdiff.kernels.rewards import Rewards
 from tsdiff.kernels.rewards.alias import tabulated
 from tsdiff.model import Experiment
 from tsdiff.model.families import tilted
+from tsdiff.model.numerics import Floats
 
 
-def _law(weights: tuple[float, ...], mean: float) -> tuple[int, NDArray[np.float64]]:
+def _law(weights: tuple[float, ...], mean: float) -> tuple[int, Floats]:
     return 0, tilted(weights, mean)
 
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from tsdiff.errors import InputError
 from tsdiff.model.fields import Flag, Positive, Whole
+from tsdiff.pipeline.datafile import read_text
 
 MAX_BYTES = 2**20
 MAX_WORKERS = 100_000
@@ -57,13 +58,7 @@ class ClusterFile(_Table):
     def read(cls, path: str | os.PathLike[str]) -> Self:
         path = Path(path).expanduser()
         try:
-            if path.stat().st_size > MAX_BYTES:
-                raise InputError(f"{path} is over {MAX_BYTES:,} bytes, so it is no cluster file")
-            values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        except OSError as error:
-            raise InputError(f"Cannot read the cluster file {path}: {error.strerror}") from None
-        except UnicodeDecodeError:
-            raise InputError(f"{path} is not UTF-8 text: save it as UTF-8") from None
+            values = tomllib.loads(read_text(path, MAX_BYTES))
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"{path} is not valid TOML: {error}") from None
         if not values:

@@ -11,6 +11,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from tsdiff.analysis.convergence import diagnose
+from tsdiff.model.numerics import Flags
 from tsdiff.pipeline.store import encoder
 from tsdiff.pipeline.store.destinations import Destination, open_dataset
 from tsdiff.pipeline.store.layout import Layout, Slab
@@ -36,7 +37,7 @@ class Publisher:
         self._attributes = attributes
         self._slabs = list(layout.slabs())
         self._drafts: dict[int, _Draft] = {}
-        self._done_before: NDArray[np.bool_] | None = None
+        self._done_before: Flags | None = None
         self._is_diagnosed = False
         self._next_refresh = time.monotonic() + REFRESH_SECONDS
 

@@ -6,9 +6,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
+from tsdiff.model.numerics import Z_95
 from tsdiff.report.labels import spec_of
 from tsdiff.report.plots.settings import log_axis
-from tsdiff.report.plots.sheet import SMALL, Z95, Line, Sheet, Style, along, blank, has
+from tsdiff.report.plots.sheet import SMALL, Line, Sheet, Style, along, blank, has
 
 
 def bias(dataset: xr.Dataset, *, hue: str | None = None) -> Figure:
@@ -47,7 +48,7 @@ def bias(dataset: xr.Dataset, *, hue: str | None = None) -> Figure:
 
 def _draw_biases(sheet: Sheet, axes: Axes, line: Line) -> None:
     gamma, signed = line.cell["gamma"].values, line.cell["bias"].values
-    size, reach = np.abs(signed), Z95 * line.cell["bias_se"].values
+    size, reach = np.abs(signed), Z_95 * line.cell["bias_se"].values
     for clear, fill, label in (
         (signed > reach, "full", "above the limit"),
         (signed < -reach, "none", "below the limit"),

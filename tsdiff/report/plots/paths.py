@@ -4,8 +4,8 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from numpy.typing import NDArray
 
+from tsdiff.model.numerics import Floats
 from tsdiff.report.labels import in_front, is_fixed_gap, regret_name
 from tsdiff.report.plots.sheet import (
     COLORS,
@@ -100,17 +100,17 @@ def _clock_of(dataset: xr.Dataset) -> str:
     return "round" if is_fixed_gap(dataset) else "time"
 
 
-def _total(occupation: xr.DataArray) -> NDArray[np.float64]:
+def _total(occupation: xr.DataArray) -> Floats:
     """NaN before the first round, where there are no shares."""
     total = occupation.sum("arm")
     return total.where(total > 0).values
 
 
-def _one_deviation(mean: xr.DataArray, deviation: xr.DataArray) -> NDArray[np.float64]:
+def _one_deviation(mean: xr.DataArray, deviation: xr.DataArray) -> Floats:
     return np.asarray(mean.values + np.outer([-1, 0, 1], deviation.values))
 
 
-def _draw_band(axes: Axes, line: Line, clock: str, band: NDArray[np.float64]) -> None:
+def _draw_band(axes: Axes, line: Line, clock: str, band: Floats) -> None:
     x, (low, middle, high) = np.atleast_1d(line.cell[clock].values), band
     if len(x) == 1:
         axes.vlines(x, low, high, color=line.color, alpha=0.3, linewidth=5)

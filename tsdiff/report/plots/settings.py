@@ -11,11 +11,11 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 from numpy.typing import NDArray
 
 from tsdiff.errors import InputError
+from tsdiff.model.numerics import Z_95, Floats
 from tsdiff.report.labels import axis_name, grid_of, in_front, last, value_label, variable_name
 from tsdiff.report.plots.sheet import (
     MOST_LINES,
     SMALL,
-    Z95,
     Sheet,
     blank,
     has,
@@ -59,7 +59,7 @@ def landscape(
             axes.errorbar(
                 places + shift,
                 cell[variable].values,
-                Z95 * cell[error].values if has(cell, error) else None,
+                Z_95 * cell[error].values if has(cell, error) else None,
                 color=color,
                 linewidth=1.4 if numeric else 0,
                 elinewidth=1,
@@ -142,7 +142,7 @@ def _at_the_end(dataset: xr.Dataset, variable: str) -> xr.Dataset:
     return last(dataset)
 
 
-def _is_geometric(values: NDArray[np.float64]) -> bool:
+def _is_geometric(values: Floats) -> bool:
     """Whether the values are more evenly spaced on a logarithmic axis."""
     if len(values) < 3 or values.min() <= 0 or values.max() < 4 * values.min():
         return False

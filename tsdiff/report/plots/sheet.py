@@ -15,6 +15,7 @@ from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
 from tsdiff.errors import InputError
+from tsdiff.model.numerics import Floats
 from tsdiff.report.labels import axis_name, cell_label
 
 MOST_PANELS = 12
@@ -27,8 +28,6 @@ _TITLE_WIDTH = 34
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#7F7F7F", "#882255")
 INK = "#222222"
 SMALL = 8.5
-# A 95% interval, in standard errors.
-Z95 = 1.96
 
 Style = dict[str, Any]
 
@@ -230,9 +229,7 @@ class Sheet:
             self.figure.suptitle(literal(heading), fontsize=9.5, color=INK)
 
 
-def limit_lines(
-    sheet: Sheet, lines: Sequence[Line], name: str
-) -> Iterator[tuple[NDArray[np.float64], Style]]:
+def limit_lines(sheet: Sheet, lines: Sequence[Line], name: str) -> Iterator[tuple[Floats, Style]]:
     """Each line's limit and how to draw it: once and in black, if they all share it."""
     limits = [(cell[name].values, color) for cell, color in lines if has(cell, name)]
     style: Style = {"linestyle": "--", "linewidth": 1.1, "zorder": 3, "gid": "limit"}

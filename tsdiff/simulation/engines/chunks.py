@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from tsdiff.kernels.lanes import WIDTH, scratch
-from tsdiff.simulation.engines.paths import LEAF, Floats
+from tsdiff.model.numerics import Floats
+from tsdiff.simulation.engines.paths import LEAF
 
 # Kernels state their costs in nanoseconds on a quick core. A typical one takes this long for each.
 NANOSECOND = 1.5e-9

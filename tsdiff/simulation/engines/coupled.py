@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from tsdiff.kernels.books import books_for
 from tsdiff.kernels.lanes import scratch
 from tsdiff.kernels.limit.grid import Grid, grid_for
 from tsdiff.kernels.limit.integrator import equation_of
@@ -14,7 +15,6 @@ from tsdiff.kernels.limit.noise import brownian_paths
 from tsdiff.kernels.limit.solve import StackedRewards, couple_all
 from tsdiff.kernels.policies import Policy, policy_of, tracked
 from tsdiff.kernels.rewards import Rewards, rewards_of
-from tsdiff.kernels.rounds import books_for
 from tsdiff.kernels.schedule import schedule_of
 from tsdiff.kernels.streams import Purpose, StreamKey
 from tsdiff.kernels.tally import OWN_FIELDS, PULLS

@@ -6,11 +6,9 @@ An engine reuses its memory, so the arrays hold only until it yields the next on
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tsdiff.kernels.lanes import WIDTH
-
-Floats = NDArray[np.float64]
+from tsdiff.kernels import WIDTH
+from tsdiff.model.numerics import Floats
 
 # Replicates are reduced in leaves of this many, and a range of replicates starts on a leaf.
 LEAF = 256

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from tsdiff.kernels.books import books_for
 from tsdiff.kernels.policies import Policy, policy_of, tracked
 from tsdiff.kernels.rewards import Rewards, rewards_of
-from tsdiff.kernels.rounds import books_for, play_all
+from tsdiff.kernels.rounds import play_all
 from tsdiff.kernels.schedule import schedule_of
 from tsdiff.kernels.streams import Purpose, StreamKey
 from tsdiff.kernels.tally import OWN_FIELDS, PULLS, SQUARES, SUM

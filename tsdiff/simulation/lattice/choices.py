@@ -4,21 +4,18 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tsdiff.kernels.lattice.sampler import gaussian_chances
+from tsdiff.kernels.posterior import LEAST_WEIGHT
 from tsdiff.model import Experiment
-from tsdiff.simulation.lattice.figures import Floats
-
-# The simulator's stand-in for a flat prior.
-_LEAST_WEIGHT = 1e-20
+from tsdiff.model.numerics import Floats, Integers
 
 
 class Records(NamedTuple):
     """States of one arm. A success is the higher of its two rewards."""
 
-    pulls: NDArray[np.int64]
-    successes: NDArray[np.int64]
+    pulls: Integers
+    successes: Integers
 
 
 class GaussianChoice:
@@ -37,7 +34,7 @@ class GaussianChoice:
             low, high = mean - sigma, mean + sigma
         prior, weight, spread = (values[arm] for values in experiment.gaussian_posterior)
         total = records.pulls * (low - prior) + records.successes * (high - low)
-        weights = max(weight, _LEAST_WEIGHT) + records.pulls
+        weights = max(weight, LEAST_WEIGHT) + records.pulls
         return prior + total / weights, spread**2 / weights
 
     def fill(self, records: Records, chances: Floats) -> None:

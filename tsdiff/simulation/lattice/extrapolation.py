@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tsdiff.simulation.lattice.figures import Floats
+from tsdiff.model.numerics import Floats
 
 # Coarser levels than the last few add more rounding than they remove error.
 _MOST_LEVELS = 6

@@ -1,9 +1,9 @@
 """What both lattices return."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from tsdiff.model.numerics import Floats
+
 Figures = dict[str, Floats]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from tsdiff.kernels.lattice.limit import BLUR_REACH, Axis, interpolate, stopped_moments, sweep
 from tsdiff.model import Diffusion
-from tsdiff.simulation.lattice.figures import Floats
+from tsdiff.model.numerics import Floats
 
 
 @cache

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tsdiff.model.numerics import Floats
 from tsdiff.simulation.lattice.extrapolation import at_zero
-from tsdiff.simulation.lattice.figures import Floats
 from tsdiff.simulation.lattice.grid import Grid
 from tsdiff.simulation.lattice.refinement import Solution
 

@@ -8,7 +8,8 @@ import numpy as np
 from tsdiff.errors import InputError
 from tsdiff.kernels.lattice.limit import BLUR_REACH
 from tsdiff.model import Diffusion
-from tsdiff.simulation.lattice.figures import Figures, Floats, moment_figures
+from tsdiff.model.numerics import Floats
+from tsdiff.simulation.lattice.figures import Figures, moment_figures
 from tsdiff.simulation.lattice.grid import Grid
 from tsdiff.simulation.lattice.law import Law, final_law
 from tsdiff.simulation.lattice.refinement import Effort, coarsest, refine, sharpness

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tsdiff.model import Diffusion
+from tsdiff.model.numerics import Floats
 from tsdiff.simulation.lattice.extrapolation import at_zero, extrapolated
-from tsdiff.simulation.lattice.figures import Floats
 from tsdiff.simulation.lattice.grid import Grid
 
 _POINTS = (4, 6, 8, 12, 16, 24, 32, 48, 64)
@@ -47,8 +47,7 @@ class Solution(NamedTuple):
 
 def sharpness(diffusion: Diffusion) -> float:
     """How far the rewards' variance exceeds the one that the sampler assumes, at least 1."""
-    pairs = zip(diffusion.sigma, diffusion.spread, strict=True)
-    return max(1.0, *((sigma / spread) ** 2 for sigma, spread in pairs))
+    return 1 / min(diffusion.confidence)
 
 
 def warm_occupations(diffusion: Diffusion) -> tuple[float, float]:

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tsdiff.errors import InputError
 from tsdiff.kernels.lattice.sampler import pull_arm_one, pull_arm_zero
 from tsdiff.model import Experiment, Model
 from tsdiff.model.experiment import warm_shares
+from tsdiff.model.numerics import Floats, Integers
 from tsdiff.simulation.lattice.choices import BetaChoice, GaussianChoice, Records, logit_nodes
-from tsdiff.simulation.lattice.figures import Figures, Floats, moment_figures
+from tsdiff.simulation.lattice.figures import Figures, moment_figures
 
 MAX_LATTICE_ROUNDS = 512
 # Quadrature nodes of a Beta posterior: the table of arm 1 holds this many for each of its states.
@@ -49,7 +49,7 @@ def _obstacle(model: Model) -> str | None:
     return None
 
 
-def _likely_successes(pulls: NDArray[np.int64], success: float) -> list[NDArray[np.int64]]:
+def _likely_successes(pulls: Integers, success: float) -> list[Integers]:
     """The lowest and highest counts to keep. No state is more likely than its successes are."""
     stray = _STRAY * np.sqrt(pulls) if 0 < success < 1 else 0
     lowest = np.maximum(np.ceil(success * pulls - stray), 0)
