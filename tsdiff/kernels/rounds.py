@@ -10,6 +10,7 @@ from tsdiff.kernels.lanes import (
     Lanes,
     Memory,
     Rows,
+    doubles,
     floats,
     fma,
     ints,
@@ -105,16 +106,19 @@ def play(
     checkpoint, batch, pulled = 0, 0, ints(0)
     while True:
         starts_batch = round_ == batch_end
-        if starts_batch or round_ % SETTLE_EVERY == 0:
+        due = round_ % SETTLE_EVERY == 0
+        reviews = starts_batch or (due and not schedule.batched)
+        # Outside batches a policy sees `recent` too, so what becomes known must leave it.
+        if due or (reviews and not schedule.batched):
             settle(recent, totals, rows)
-            if starts_batch or not schedule.batched:
-                known_at = round_
-                for row in range(rows):
-                    known[row] = floats(totals[row])
-                review(rule, tally)
-            if round_ == 0:
-                for row in range(rows):
-                    initial[row] = totals[row]
+        if reviews:
+            known_at = round_
+            for row in range(rows):
+                known[row] = floats(totals[row] + doubles(recent[row]))
+            review(rule, tally)
+        if round_ == 0:
+            for row in range(rows):
+                initial[row] = totals[row]
         while schedule.checkpoints[checkpoint] == round_:
             record(books, arms, out, checkpoint, group)
             checkpoint += 1

@@ -87,7 +87,8 @@ def build(experiment: Experiment, rewards: Rewards) -> Policy:
     keeper = KeepingBootstrapRule(
         scratch(arms * room), room, scratch(arms, np.int32), units, resolution
     )
-    return Policy(keeper, keeping)
+    # Every arm takes as many picks as the lane that has pulled it most.
+    return Policy(keeper, keeping * (1 if arms == 2 else 2))
 
 
 @implements(tie_width, CountingBootstrapRule, KeepingBootstrapRule)

@@ -19,11 +19,11 @@ from tsdiff.simulation.engines.paths import Paths
 def cost_of(experiment: Experiment, rewards: Rewards, policy: Policy, checkpoints: int) -> float:
     """Seconds for one replicate, from the nanoseconds of its parts."""
     settings = experiment.settings
-    choices = experiment.rounds
-    if experiment.batched and settings.batch_mode == "commit":
-        choices = len(experiment.batch_ends) or -(-choices // experiment.batch_size)
+    batches = len(experiment.batch_ends) or -(-experiment.rounds // experiment.batch_size)
+    choices = batches if settings.batch_mode == "commit" else experiment.rounds
     pulls = experiment.rounds + settings.arms * settings.initial_pulls
-    bookkeeping = settings.arms * (0.06 * choices + 3 * checkpoints)
+    reviews = batches if experiment.batched else 0
+    bookkeeping = settings.arms * (0.06 * choices + 0.3 * reviews + 3 * checkpoints)
     return NANOSECOND * (choices * policy.cost + pulls * rewards.cost + bookkeeping + 20)
 
 

@@ -74,7 +74,7 @@ def build(experiment: Experiment, rewards: Rewards) -> Policy:
 def _cost(rule: GeneralRule, experiment: Experiment, arm: int) -> float:
     """Nanoseconds for a draw. The slowest lane needs about 4 tries for each that the mean does."""
     mean, (points, tree, _) = experiment.means[arm], rule.table
-    each_try = 1.0 if rule.family.kind == Kind.GAUSSIAN else 3.0
+    each_try, adaptive = (1.0, 100.0) if rule.family.kind == Kind.GAUSSIAN else (2.0, 50.0)
     if rule.law == Law.TABULATED:
         density = tree[len(tree) // 2 :][: len(points)]
         chance = float(np.interp(mean, points, density, 0, 0) / density.max())
@@ -84,7 +84,7 @@ def _cost(rule: GeneralRule, experiment: Experiment, arm: int) -> float:
         chance = 1 / (1 + z * z) if rule.law == Law.CAUCHY else math.exp(-z)
     tries = min(4 / max(chance, 1e-3) - 2, _TRIES)
     # Until an arm has been pulled, its draws are adaptive.
-    return each_try * (tries + _TRIES * min(4 * experiment.settings.arms / experiment.rounds, 1))
+    return each_try * tries + adaptive * min(4 * experiment.settings.arms / experiment.rounds, 1)
 
 
 @inline
