@@ -9,7 +9,7 @@ from rich.console import Console
 
 from benchmarks import machine
 
-SUITES = ("headline", "floor", "policies", "rewards", "limits", "long", "coupling", "pipeline")
+SUITES = ("headline", "floor", "policies", "rewards", "limits", "sizes", "coupling", "pipeline")
 
 
 def main(

@@ -54,9 +54,11 @@ def _measured(seconds: float, dataset, rounds: int) -> Measured:
     return Measured(1e9 * seconds / work, float(end.regret_mean), float(end.regret_se))
 
 
-def sampler(model: Model, replicates: int, quick: bool) -> Measured:
-    """`simulate` as users call it, with its 16 checkpoints, quantiles and inference."""
-    seconds, dataset = best_of(lambda: tsdiff.simulate(model, replicates, SEED), quick)
+def sampler(model: Model, replicates: int, quick: bool, checkpoints: int = 16) -> Measured:
+    """`simulate` as users call it, with its checkpoints, quantiles and inference."""
+    seconds, dataset = best_of(
+        lambda: tsdiff.simulate(model, replicates, SEED, checkpoints=checkpoints), quick
+    )
     return _measured(seconds, dataset, Experiment(model).rounds)
 
 

@@ -1,28 +1,22 @@
 """What surrounds the kernels: commands, sweeps and stores. Commands may use every core."""
 
-import json
-import os
-import subprocess
-import sys
 import tempfile
 import time
 import tracemalloc
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import xarray as xr
 
 import tsdiff
-from benchmarks import machine
 from benchmarks.measure import best_of
 from benchmarks.report import Report, number, verdict
+from benchmarks.workshop import Tables, Workshop
 from tsdiff.pipeline.plan import Plan
 from tsdiff.pipeline.spec import Spec
 
 Row = tuple[str, str, str]
-Tables = dict[str, Any]
 
 _COMPILE_DEMO = """
 import time
@@ -58,51 +52,6 @@ def _at_least(name: str, value: float, target: float, unit: str) -> Row:
     return name, number(value) + unit, verdict(f"≥ {target:g}{unit}", value >= target)
 
 
-class Workshop:
-    """A folder for specs and stores, with a Prefect home of its own."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder, self._sweeps = folder, 0
-        self._environment = {k: v for k, v in os.environ.items() if not k.startswith("PREFECT_")}
-        self._environment["PREFECT_HOME"] = str(folder / "prefect")
-
-    def python(self, *arguments: str, **environment: str) -> tuple[float, str]:
-        """The wall time of a new process, and what it printed."""
-        with machine.every_core():
-            start = time.perf_counter()
-            done = subprocess.run(
-                [sys.executable, *arguments],
-                env=self._environment | environment,
-                capture_output=True,
-                text=True,
-            )
-            seconds = time.perf_counter() - start
-        if done.returncode:
-            raise RuntimeError(f"python {' '.join(arguments)} failed:\n{done.stderr}")
-        return seconds, done.stdout
-
-    @property
-    def last_store(self) -> Path:
-        return self.folder / f"{self._sweeps}.zarr"
-
-    def sweep(self, tables: Tables, *options: str) -> float:
-        """The wall time of `tsdiff run`, into an empty store."""
-        self._sweeps += 1
-        spec = self.last_store.with_suffix(".toml")
-        spec.write_text(_toml(tables))
-        command = ("-m", "tsdiff", "run", str(spec), "--out", str(self.last_store))
-        return self.python(*command, *options)[0]
-
-
-def _toml(tables: Tables, prefix: str = "") -> str:
-    return "".join(
-        _toml(value, f"{name}.")
-        if isinstance(value, dict)
-        else f"{prefix}{name} = {json.dumps(value)}\n"
-        for name, value in tables.items()
-    )
-
-
 def _ladders(replicates: int) -> Tables:
     return {"replicates": replicates, "grid": {"gamma": [2**-6, 2**-8, 2**-10], "delta": [1, 2, 4]}}
 
@@ -125,6 +74,12 @@ def _bare_seconds(tables: Tables) -> float:
     return time.perf_counter() - start
 
 
+def _in_turns(quick: bool, *timings: Callable[[], float]) -> list[float]:
+    """The least of each timing. Taking turns keeps a slow minute of the host off one side."""
+    turns = [[timing() for timing in timings] for _ in range(1 if quick else 2)]
+    return [min(times) for times in zip(*turns, strict=True)]
+
+
 def _commands(shop: Workshop, quick: bool) -> Iterator[Row]:
     seconds = best_of(partial(shop.python, "-m", "tsdiff", "--help"), quick)[0]
     yield _at_most("tsdiff --help", seconds, 0.3, " s")
@@ -134,18 +89,37 @@ def _commands(shop: Workshop, quick: bool) -> Iterator[Row]:
     yield _at_most("first compilation for the demo", float(printed), 20, " s")
 
 
+def _predicted(name: str, tables: Tables, seconds: float) -> Row:
+    ratio = Plan(Spec.of(tables)).wall_seconds(2) / seconds
+    return _at_most(f"tsdiff plan's time for {name}, off by", max(ratio, 1 / ratio), 2, "×")
+
+
 def _throughput(shop: Workshop, quick: bool) -> Iterator[Row]:
     trial = 2**10 if quick else 2**16
     tables = _ladders(trial if quick else round(trial * 60 / _bare_seconds(_ladders(trial))))
-    bare = _bare_seconds(tables)
-    if not quick:
-        shop.sweep(_ladders(1000))  # Prefect builds its database on first use.
-    one, two = (shop.sweep(tables, "--workers", workers) for workers in "12")
+    small = best_of(partial(shop.sweep, _ladders(1000), "--workers", "2"), quick)[0]
+    yield "a small sweep, with Prefect", number(small) + " s", ""
+    yield _predicted("it", _ladders(1000), small)
+    bare, one, two, one_alone, two_alone = _in_turns(
+        quick,
+        partial(_bare_seconds, tables),
+        *(
+            partial(shop.sweep, tables, prefect, "--workers", workers)
+            for prefect in ("--prefect", "--no-prefect")
+            for workers in "12"
+        ),
+    )
     name = f"a {bare:.0f} s sweep through Prefect, Dask and Zarr"
     yield _at_least(f"{name}, against its jobs alone", 100 * bare / one, 90, "%")
     yield _at_least("two workers against one", one / two, 1.9, "×")
-    predicted = Plan(Spec.of(tables)).wall_seconds(2) / two
-    yield _at_most("tsdiff plan's time, off by", max(predicted, 1 / predicted), 2, "×")
+    yield _at_least("two workers against one, --no-prefect", one_alone / two_alone, 1.9, "×")
+    with shop.serving() as deployed:
+        small, large = _in_turns(
+            quick, partial(deployed, _ladders(1000)), partial(deployed, tables)
+        )
+    yield "a small sweep as a deployed flow", number(small) + " s", ""
+    yield "the long one as a deployed flow, against tsdiff run", number(large / two) + "×", ""
+    yield _predicted("the long one", tables, two)
 
 
 def _driver(shop: Workshop, quick: bool) -> Iterator[Row]:
@@ -167,16 +141,18 @@ def _answers(shop: Workshop, quick: bool) -> Iterator[Row]:
 def _many_cells(shop: Workshop, quick: bool) -> Iterator[Row]:
     cells = 40 if quick else 10_000
     one_worker = ("--no-prefect", "--workers", "1")
-    tenth, whole = (shop.sweep(_small_cells(count), *one_worker) for count in (cells // 10, cells))
-    yield _at_most("ten times the cells", whole / tenth, 11, "×")
-    overhead = 1e3 * (whole - _bare_seconds(_small_cells(cells))) / cells
-    yield _at_most(f"a cell of {cells:,}, beyond its jobs", overhead, 3, " ms")
-    command = ("report", str(shop.last_store), "--out", str(shop.folder / "report.html"))
-    yield (
-        "tsdiff report on those cells",
-        number(shop.python("-m", "tsdiff", *command)[0]) + " s",
-        "",
+    bare, tenth, whole = _in_turns(
+        quick,
+        partial(_bare_seconds, _small_cells(cells)),
+        *(partial(shop.sweep, _small_cells(count), *one_worker) for count in (cells // 10, cells)),
     )
+    yield _at_most("ten times the cells", whole / tenth, 11, "×")
+    overhead = 1e3 * (whole - bare) / cells
+    yield _at_most(f"a cell of {cells:,}, beyond its jobs", overhead, 3, " ms")
+    for command, file in (("report", "report.html"), ("export", "table.csv")):
+        arguments = (command, str(shop.last_store), "--out", str(shop.folder / file))
+        seconds = shop.python("-m", "tsdiff", *arguments)[0]
+        yield f"tsdiff {command} on those cells", number(seconds) + " s", ""
 
 
 def _reading(shop: Workshop, quick: bool) -> Iterator[Row]:

@@ -33,9 +33,9 @@ def plan(
             for kind, seconds in sorted(work.seconds_by_kind.items(), key=lambda item: -item[1])
         ),
     )
-    print(
-        f"\nTime: {at_most}about {duration(work.wall_seconds(cores))} on {counted(cores, 'core')}"
-    )
+    recorded, alone = (duration(work.wall_seconds(cores, prefect=used)) for used in (True, False))
+    unrecorded = f" ({alone} with --no-prefect)" if alone != recorded else ""
+    print(f"\nTime: {at_most}about {recorded} on {counted(cores, 'core')}{unrecorded}")
     print(
         f"      plus a few seconds for each of {counted(len(work.kernels), 'kernel')} on first use"
     )

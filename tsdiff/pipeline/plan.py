@@ -21,7 +21,9 @@ MAX_CPU_SECONDS = 1e10
 MAX_LISTED_VALUES = 10**8
 # The driver's time to plan, merge, summarise and write one cell, and to start a cluster.
 SECONDS_A_CELL = 0.0025
-SECONDS_TO_START = 2.0
+SECONDS_TO_START = 2.5
+# What Prefect's imports, its temporary server and the run's plot add.
+SECONDS_FOR_PREFECT = 6.0
 
 
 class _Wanted(NamedTuple):
@@ -94,9 +96,10 @@ class Plan:
         """CPU seconds, from an empty store."""
         return math.fsum(self.seconds_by_kind.values())
 
-    def wall_seconds(self, cores: int) -> float:
+    def wall_seconds(self, cores: int, *, prefect: bool = True) -> float:
         """Once the kernels are compiled."""
-        return SECONDS_TO_START + self.seconds / cores + SECONDS_A_CELL * self.cells
+        start = SECONDS_TO_START + SECONDS_FOR_PREFECT * prefect
+        return start + self.seconds / cores + SECONDS_A_CELL * self.cells
 
     def missing_seconds(self, blocks: Blocks) -> list[float]:
         """For each cell, the CPU seconds of what it is the first to need and the store lacks."""

@@ -4,6 +4,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import xarray as xr
 
@@ -61,13 +62,14 @@ class Dispatcher:
         for job in self._plan.kernels.values():
             self._courier.send(task.warm_up, task.order([(job, 0, 0)]), ())
         self._warming = len(self._plan.kernels)
-        # Meanwhile the driver loads what summaries use: a kernel, and xarray's lazy imports.
+        # Meanwhile the driver loads the compiled code that summaries use.
         distances(Law.atom(0.0), Law.atom(0.0))
-        xr.Variable((), 0.0)
 
     def _work_until(self, deadline: float) -> None:
         while self._assembly.unsettled and (left := deadline - time.monotonic()) > 0:
             is_busy = self._feed() or self._assembly.settle_cell()
+            if not is_busy and not self._warming:
+                _load_xarray()
             for blocks, outcome in self._courier.arrivals(wait=0 if is_busy else left):
                 self._receive(blocks, outcome)
 
@@ -146,6 +148,12 @@ class Dispatcher:
                 compiling=bool(self._warming and cores and waited > _COMPILING_AFTER),
             )
         )
+
+
+@cache
+def _load_xarray() -> None:
+    """Its first variable imports dask.array, which is best done while the workers are busy."""
+    xr.Variable((), 0.0)
 
 
 def _lost_because(error: BaseException) -> str:
