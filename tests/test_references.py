@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -109,6 +109,9 @@ def test_the_noise_is_a_martingale_with_variance_u(run, settings):
     warm_start=st.sampled_from([0, 0.001, 0.3, 1]),
     run=st.sampled_from([simulate, simulate_limit]),
 )
+@example(gaps=[0, 1], delta=1e-200, alpha=1, precision=0, warm_start=0, run=simulate)
+@example(gaps=[0, 1], delta=5e-324, alpha=1, precision=1, warm_start=0, run=simulate)
+@example(gaps=[0, 1], delta=5e-324, alpha=1, precision=0, warm_start=0, run=simulate_limit)
 def test_occupations_sum_to_the_time_and_regret_never_falls(
     gaps, delta, alpha, precision, warm_start, run
 ):

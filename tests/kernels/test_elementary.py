@@ -3,7 +3,17 @@ import pytest
 from scipy import special
 
 from tests.kernels.probes import on_lanes
-from tsdiff.kernels.elementary import chi_square, exp, expm1, half_circle, log, log1p, normal_tail
+from tsdiff.kernels.elementary import (
+    chi_square,
+    exp,
+    expm1,
+    half_circle,
+    log,
+    log1p,
+    normal_tail,
+    tail_beyond,
+)
+from tsdiff.kernels.lanes import floats
 
 ULP = 2.0**-23
 TINY = np.geomspace(1e-20, 0.9, 5000)
@@ -23,6 +33,18 @@ TINY = np.geomspace(1e-20, 0.9, 5000)
         (lambda x: exp(x), np.exp, np.linspace(-87, 87, 99_999), 2),
         (lambda x: expm1(x), np.expm1, np.r_[TINY, -TINY, np.linspace(-20, 20, 9998)], 5),
         (lambda x: normal_tail(x)[0], lambda z: special.ndtr(-abs(z)), np.linspace(-3, 3, 9999), 8),
+        (
+            lambda x: tail_beyond(x, floats(4.0)),
+            lambda x: special.ndtr(-abs(x) / 2),
+            np.linspace(-6, 6, 9999),
+            8,
+        ),
+        (
+            lambda x: tail_beyond(x, floats(4.0)),
+            lambda x: special.ndtr(-np.minimum(x / 2, 12)),
+            np.r_[np.linspace(6, 24, 9999), 25, 1e10, 1e30],
+            48,
+        ),
         # Rounding z²/2 alone costs z²/4 units.
         (lambda x: normal_tail(x)[0], lambda z: special.ndtr(-z), np.linspace(3, 12, 9999), 48),
     ],

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tsdiff.kernels.compiler import implements, stage
-from tsdiff.kernels.elementary import normal_tail
+from tsdiff.kernels.elementary import normal_tail, tail_beyond
 from tsdiff.kernels.lanes import (
     Memory,
     Rows,
@@ -57,9 +57,9 @@ def _two(contest: TwoArms) -> int:
 @stage
 def chances(contest: Any, means: Rows, variances: Rows, p: Rows) -> None:
     """Fill `p`. The means and variances may be overwritten."""
-    z = (means[0] - means[1]) / sqrt(variances[0] + variances[1])
-    tail = normal_tail(z)[0]
-    p[0], p[1] = where(z > 0.0, 1.0 - tail, tail), where(z > 0.0, tail, 1.0 - tail)
+    lead = means[0] - means[1]
+    tail = tail_beyond(lead, variances[0] + variances[1])
+    p[0], p[1] = where(lead > 0.0, 1.0 - tail, tail), where(lead > 0.0, tail, 1.0 - tail)
 
 
 # A normal lies within this many deviations of its mean, but for 6·10⁻⁷.

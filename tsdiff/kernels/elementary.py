@@ -18,6 +18,7 @@ from tsdiff.kernels.lanes import (
     from_bits,
     maximum,
     minimum,
+    sqrt,
     where,
 )
 
@@ -128,8 +129,22 @@ _TAIL = _fit(_scaled_tail, 1 / (1 + _BEND * _FARTHEST) - 0.5, 0.5, 8)
 
 
 @inline
+def _over_bell(t: Lanes) -> Lanes:
+    """Φ(−z)/exp(−z²/2), at t = 1/(1 + bend·z)."""
+    return t * _polynomial(t - 0.5, _TAIL)
+
+
+@inline
 def normal_tail(z: Lanes) -> tuple[Lanes, Lanes]:
     """Φ(−|z|) and exp(−z²/2), each with a small relative error. |z| is held below 12."""
     z = minimum(abs(z), _FARTHEST)
-    t, bell = 1.0 / fma(z, _BEND, 1.0), exp(-0.5 * z * z)
-    return bell * t * _polynomial(t - 0.5, _TAIL), bell
+    bell = exp(-0.5 * z * z)
+    return bell * _over_bell(1.0 / fma(z, _BEND, 1.0)), bell
+
+
+@inline
+def tail_beyond(distance: Lanes, variance: Lanes) -> Lanes:
+    """Φ(−|z|) for z = distance/√variance. Its factors need not wait for z, so it comes sooner."""
+    deviation = sqrt(variance)
+    t = maximum(deviation / fma(abs(distance), _BEND, deviation), 1 / (1 + _BEND * _FARTHEST))
+    return exp(maximum(-0.5 * distance * distance / variance, -(_FARTHEST**2) / 2)) * _over_bell(t)

@@ -1,20 +1,18 @@
 """The round loop, which serves every policy and reward family."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from tsdiff.kernels.books import Books, record, settle
 from tsdiff.kernels.compiler import inline, lane_kernel
 from tsdiff.kernels.lanes import (
-    FLOATS,
     WIDTH,
     Lanes,
     Memory,
-    Rows,
     doubles,
     floats,
     fma,
+    in_registers,
     ints,
-    on_stack,
     rows_of,
 )
 from tsdiff.kernels.policies import (
@@ -49,12 +47,8 @@ def _round(rule: Any, family: Any, stream: Stream, tally: Tally, now: int, obser
     _pull(rule, family, stream, tally, choose(rule, stream, tally, observed), now, 1)
 
 
-class _Registers(NamedTuple):
-    rows: Rows
-
-
 _PAIR_ROWS = 2 * OWN_FIELDS
-_new_registers = on_stack(_Registers, (_PAIR_ROWS, FLOATS))
+_new_registers = in_registers(_PAIR_ROWS)
 
 
 @inline

@@ -56,13 +56,13 @@ class Diffusion:
     def learning_time(self) -> float:
         """How long a flat prior takes to tell the arms apart, or the duration if that is less."""
         places = (*self.drift, *self.prior_mean)
-        return min(self.duration, (min(self.spread) / (max(places) - min(places) or 1e-30)) ** 2)
+        return min(self.duration, (min(self.spread) / max(max(places) - min(places), 1e-30)) ** 2)
 
     @property
     def settling_time(self) -> float:
         """When noise can first move a posterior by its own deviation, or the gaps by four."""
         arms = zip(self.confidence, self.start_weights, self.spread, strict=True)
-        gap = max(self.gaps) or 1e-30
+        gap = max(*self.gaps, 1e-30)
         times = (min(kappa * w, 4 * spread * math.sqrt(w) / gap) for kappa, w, spread in arms)
         return min(self.duration, *times)
 

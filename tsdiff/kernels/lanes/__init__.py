@@ -29,6 +29,7 @@ from tsdiff.kernels.lanes.functions import (
 from tsdiff.kernels.lanes.memory import (
     gather,
     gather_rows,
+    in_registers,
     on_stack,
     repeated_rows,
     rows_of,
@@ -55,6 +56,7 @@ __all__ = [
     "gather",
     "gather_rows",
     "high_product",
+    "in_registers",
     "ints",
     "lane_numbers",
     "lanes_of",

@@ -5,7 +5,7 @@ Nothing here checks bounds.
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -16,9 +16,11 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from tsdiff.kernels import WIDTH
 from tsdiff.kernels.lanes.types import (
+    FLOATS,
     INTS,
     LanesType,
     Memory,
+    Rows,
     RowsType,
     common,
     instruction,
@@ -80,6 +82,15 @@ def on_stack(holder: type, *parts: tuple[int, Any]) -> Callable[[], Any]:
         return context.make_tuple(builder, kind, rooms)
 
     return instruction(lambda typing: (kind(), lower))
+
+
+class _Held(NamedTuple):
+    rows: Rows
+
+
+def in_registers(count: int) -> Callable[[], Any]:
+    """Lane code whose `.rows` are floats that stay in registers, if every index is a constant."""
+    return on_stack(_Held, (count, FLOATS))
 
 
 def _type_getitem(rows: Any, index: Any) -> Any:

@@ -19,6 +19,7 @@ from tsdiff.kernels.lanes import (
     doubles,
     floats,
     fma,
+    in_registers,
     maximum,
     minimum,
     rows_of,
@@ -78,13 +79,18 @@ def _record(equation: Equation, time: float, out: Memory, checkpoint: int, group
         place[checkpoints * arms * groups] = equation.sigma[arm] * doubles(values[arm])
 
 
+_new_registers = in_registers(6 * 2)
+
+
 @inline
 def integrate(
     equation: Equation, grid: Grid, stride: int, noise: Any, stream: Stream, out: Memory, group: int
 ) -> None:
     """Solve on the fine grid (stride 1) or the coarse one (stride 2)."""
     arms, warm = contestants(equation.contest), grid.warm_steps[stride - 1]
-    clocks = rows_of(equation.memory)
+    memory = rows_of(equation.memory)
+    # Each step waits for the one before, and a pair's need not wait for memory too.
+    clocks = _new_registers().rows if arms == 2 else memory
     values, behind, p = clocks + arms, clocks + 2 * arms, clocks + 3 * arms
     means, variances = clocks + 4 * arms, clocks + 5 * arms
     for arm in range(arms):
@@ -92,6 +98,8 @@ def integrate(
 
     index, checkpoint, owed, left = 0, 0, floats(0.0), floats(0.0)
     while True:
+        # Here the draws fill the time in which p waits for its roots and divisions.
+        begin_step(noise, stream, arms, stride)
         if index >= warm:
             for arm in range(arms):
                 means[arm], variances[arm] = moments(
@@ -102,6 +110,8 @@ def integrate(
             behind[arm] = fma(owed, p[arm], behind[arm])
         if not (grid.growth and any_lane(left > 0.0)):
             while grid.checkpoints[checkpoint] == index:
+                for row in range(3 * arms):
+                    memory[row] = clocks[row]
                 _record(equation, grid.times[index], out, checkpoint, group)
                 checkpoint += 1
                 if checkpoint == len(grid.checkpoints):
@@ -117,7 +127,6 @@ def integrate(
         left -= step
         # The trapezoid rule owes half of the step to the next p.
         owed = 0.5 * step if index > warm else floats(0.0)
-        begin_step(noise, stream, arms, stride)
         for arm in range(arms):
             advance = maximum(fma(step, p[arm], behind[arm]), 0.0)
             values[arm] = read(noise, stream, arm, clocks[arm], values[arm], advance)
