@@ -85,3 +85,17 @@ def test_the_innovation_of_dependent_rewards_is_a_standard_brownian_motion():
     found = simulate(model, 2000, checkpoints=1, processes=True)
     # The marginal deviation in place of the long-run one would give √3.
     assert_allclose(found.innovation_std, 1, atol=4 / np.sqrt(2 * 2000))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"rewards": "rademacher"}, {"warm_start": 0.01}, {"batch_size": 7, "initial_pulls": 1}],
+)
+def test_checkpoints_do_not_change_a_replicate(settings):
+    # With one at every round, a pair of arms never takes the loop that runs in registers.
+    model = Model(gamma=1 / 1101, delta=2, **settings)
+    rare, dense = (
+        simulate(model, 64, seed=1, checkpoints=count, keep_samples=64) for count in (3, 1101)
+    )
+    assert_array_equal(rare.occupation, dense.occupation)
+    assert_allclose(rare.noise, dense.noise, atol=1e-5)
