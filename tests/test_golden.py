@@ -1,6 +1,6 @@
-"""Stored results are merged with new ones only within one kernel revision, so no value may move.
+"""Stored results are merged with new ones only within one kernel revision, so these must not move.
 
-If one has to, raise `tsdiff.kernels.REVISION` and run `python -m tests.test_golden`.
+If they have to, raise `tsdiff.kernels.REVISION` and run `python -m tests.test_golden`.
 """
 
 import json

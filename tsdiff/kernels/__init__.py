@@ -1,7 +1,8 @@
 """Compiled code: random streams, rewards, policies, the round loop and the limit's solvers."""
 
-# Raise this when a change moves any value that a kernel returns: stored results of one revision
-# are never merged with those of another. tests/test_golden.py notices such a change.
+# Raise this when a change alters a stream or a method: stored results of one revision are never
+# merged with those of another. tests/test_golden.py notices such a change. Rounding may differ
+# within a revision, as it does between kinds of CPU.
 REVISION = 1
 
 # Replicates that run side by side: several registers, so that the processor has independent work

@@ -105,8 +105,9 @@ def _integrate(contest: ManyArms, means: Rows, variances: Rows, p: Rows) -> None
             hazards[arm] = maximum(bell, 1e-20) * (width * inverses[arm]) / below
             below_all = maximum(below_all * below, 1e-12)
         weight = below_all * (spacing * (growth + 1 / growth) / 2 / _ROOT_TWO_PI)
+        weight = where(active, weight, 0.0)
         for arm in range(arms):
-            p[arm] = where(active, fma(weight, hazards[arm], p[arm]), p[arm])
+            p[arm] = fma(weight, hazards[arm], p[arm])
         growth *= half_growth
         edge = where(active, width * ((growth - 1 / growth) / 2), edge)
         growth *= half_growth

@@ -1,7 +1,8 @@
-"""A run's stages on a thread of their own. A flow only watches them, so Prefect delays nothing."""
+"""A run's stages in order, on their own thread. A flow only watches, so Prefect delays nothing."""
 
 import threading
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import Any, Self
 
 import xarray as xr
@@ -26,6 +27,7 @@ class Course:
         self.outcome: Future[xr.Dataset] = Future()
         self.dashboard = ""
         self.latest: Progress | None = None
+        self._is_connected = False
         self._under_way = threading.Event()
         self._thread = threading.Thread(target=self._follow, daemon=True)
 
@@ -43,7 +45,9 @@ class Course:
     def finish(self) -> None:
         if self._thread.is_alive() and not self.outcome.done():
             self.stop.set()
-            self.outcome.exception()
+            # A scheduler that has not answered yet leaves nothing to wind down.
+            if self._is_connected or not self._cluster.settings.scheduler:
+                self.outcome.exception()
 
     def progress(self, progress: Progress) -> None:
         self.latest = progress
@@ -53,18 +57,25 @@ class Course:
     def failure(self, failure: Failure) -> None:
         self._watcher.failure(failure)
 
+    def _end_if_stopped(self) -> None:
+        if self.stop.is_set():
+            raise SweepError("The run was cancelled.")
+
     def _follow(self) -> None:
         try:
             # A run that cannot reach its cluster must not take the store from one that can.
             with self._cluster.connected(dashboard=self._wants_dashboard) as client:
-                self.dashboard = client.dashboard_link
+                self._is_connected = True
+                self._end_if_stopped()
+                if self._wants_dashboard:
+                    with suppress(KeyError):  # Dask's template may name a variable that is unset.
+                        self.dashboard = client.dashboard_link
                 self.run.prepare(self.stop)
                 self.prepared.set_result(None)
                 self.run.compute(client, self, self.stop, self._cluster.settings.patience)
             self.computed.set_result(None)
             self.published.set_result(self.run.publish())
-            if self.stop.is_set():
-                raise SweepError("The run was cancelled.")
+            self._end_if_stopped()
             self.run.check()
             self.outcome.set_result(self.published.result())
         except BaseException as error:

@@ -54,7 +54,7 @@ def _take_top(family: StackedRewards, stream: Stream, pulled: Lanes) -> Lanes:
     tops, row = rows_of(family.tops), ints(0)
     for arm in range(len(family.tops) // WIDTH):
         top, hit = tops[arm], pulled == arm
-        row, tops[arm] = where(hit, top, row), where(hit, top + 1, top)
+        row, tops[arm] = where(hit, top, row), top + ints(hit)
     return gather_rows(rows_of(family.paths.memory), row)
 
 
