@@ -31,16 +31,18 @@ def sweep(
     # Local workers start up while this process imports xarray and plans.
     with Cluster(ClusterFile.choose(scheduler, cluster, workers)) as cores:
         from tsdiff.pipeline.course import Course
+        from tsdiff.pipeline.plan import SECONDS_FOR_PREFECT
         from tsdiff.pipeline.run import Run
 
         # Bad input is refused before the seconds that Prefect takes to load.
         with Course(Run(spec, out), cores, watcher, dashboard=prefect) as course:
+            # Whichever takes longer, the sweep or Prefect's start, begins first.
+            if not prefect or course.run.plan.seconds > SECONDS_FOR_PREFECT:
+                course.start()
             if prefect:
                 from tsdiff.pipeline.flow.script import record
 
                 record(course)
-            else:
-                course.start()
             return course.outcome.result()
 
 

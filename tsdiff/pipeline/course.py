@@ -39,7 +39,8 @@ class Course:
 
     def start(self) -> None:
         """Returns once the stages have loaded their libraries: two threads must not race to."""
-        self._thread.start()
+        if self._thread.ident is None:
+            self._thread.start()
         self._under_way.wait()
 
     def finish(self) -> None:

@@ -26,7 +26,7 @@ MOST_PARAMETER_BYTES = 100_000
 
 
 def record(course: Course) -> None:
-    """Start the course, and follow it in a flow run for as long as Prefect's server allows."""
+    """See that the course starts, and follow it in a flow run while the server allows."""
     try:
         with session(meanwhile=course.start), _Recording(course) as recording:
             recording.begin()

@@ -5,6 +5,7 @@ A Prefect task costs fifty times what a Dask task does, so the blocks are plain 
 
 from collections.abc import Callable
 from concurrent.futures import Future
+from importlib import import_module
 from typing import Any, TypeVar
 
 import xarray as xr
@@ -49,6 +50,7 @@ def follow(course: Course, *, has_worker: bool, followed: Future[None] | None = 
         try:
             get_run_logger().info("%d cells, stored in %s", course.run.spec.cells, store)
             _as_task("Prepare the store", course.prepared.result)
+            import_module("tsdiff.report.plots")  # matplotlib loads while the workers compute.
             _as_task("Compute on Dask", course.computed.result)
             dataset = _as_task("Publish the dataset", course.published.result)
             if not course.stop.is_set():
