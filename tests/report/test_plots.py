@@ -8,11 +8,14 @@ import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.text import Text
+from scipy.stats import norm
 
 from tests.report.datasets import GAMMAS, known, unfinished
 from tsdiff.errors import InputError
 from tsdiff.report import plots
 from tsdiff.report.plots.sheet import MOST_LINES, SAMPLE_PANELS
+
+Z = norm.ppf(0.975)
 
 pytestmark = pytest.mark.filterwarnings("error")
 TIMES = np.array([0.25, 0.5, 0.75, 1])
@@ -35,7 +38,7 @@ def test_the_bias_is_drawn_with_its_interval_and_fitted_slope():
     for gid in ("above the limit", "fit"):
         assert points(axes, gid)[0] == pytest.approx(np.c_[gamma, 0.4 * gamma])
     bars = np.array(axes.collections[0].get_segments())
-    assert np.ptp(bars[:, :, 1], axis=1) == pytest.approx(2 * 1.96 * gamma / 500)
+    assert np.ptp(bars[:, :, 1], axis=1) == pytest.approx(2 * Z * gamma / 500)
     assert axes.get_legend().get_texts()[0].get_text().startswith("slope 1.00")
 
 
@@ -46,7 +49,9 @@ def test_the_sign_of_a_bias_shows_and_noise_is_only_a_bound():
     (axes,) = plots.bias(data).axes
     assert points(axes, "above the limit")[0].tolist() == [[2**-4, 0.021]]
     assert points(axes, "below the limit")[0].tolist() == [[2**-8, 0.016], [2**-6, 0.017]]
-    assert points(axes, "in the noise: at most this")[0][0] == pytest.approx([2**-10, 0.00296])
+    assert points(axes, "in the noise: at most this")[0][0] == pytest.approx(
+        [2**-10, 0.001 * (1 + Z)]
+    )
     assert not points(axes, "fit")
 
 
