@@ -23,7 +23,7 @@ from tests.pipeline.sweeps import (
 )
 from tsdiff import load
 from tsdiff.pipeline.errors import SweepError
-from tsdiff.pipeline.execution import ledger
+from tsdiff.pipeline.execution import dispatch, ledger
 from tsdiff.pipeline.store import publisher
 from tsdiff.simulation.jobs import PathJob, SamplerJob
 
@@ -61,7 +61,10 @@ def sabotaged(client, fault):
 @pytest.fixture(scope="module")
 def uneven(client, tmp_path_factory):
     store, watcher = tmp_path_factory.mktemp("uneven"), Recorder()
-    run_on(client, UNEVEN, store, watcher).check()
+    with pytest.MonkeyPatch.context() as patch:
+        # The whole sweep may fit between two reports at their usual pace.
+        patch.setattr(dispatch, "_TICK", 0.002)
+        run_on(client, UNEVEN, store, watcher).check()
     return store, watcher
 
 
