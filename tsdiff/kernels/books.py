@@ -5,17 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tsdiff.kernels.compiler import inline, outlined
-from tsdiff.kernels.lanes import (
-    WIDTH,
-    Memory,
-    Rows,
-    doubles,
-    rows_of,
-    scratch,
-)
-from tsdiff.kernels.policies import (
-    Policy,
-)
+from tsdiff.kernels.lanes import WIDTH, Memory, Rows, doubles, rows_of, scratch
+from tsdiff.kernels.policies import Policy
 from tsdiff.kernels.rewards import Rewards
 from tsdiff.kernels.tally import OWN_FIELDS, PULLS, SQUARES, SUM
 from tsdiff.model import Experiment

@@ -15,14 +15,7 @@ from tsdiff.kernels.lanes import (
     ints,
     rows_of,
 )
-from tsdiff.kernels.policies import (
-    arm_count,
-    choose,
-    fits_registers,
-    forget,
-    observe,
-    review,
-)
+from tsdiff.kernels.policies import arm_count, choose, fits_registers, forget, observe, review
 from tsdiff.kernels.rewards import draw, reset
 from tsdiff.kernels.schedule import Schedule, batch_after, forced_arm
 from tsdiff.kernels.streams import Stream, StreamKey, new_stream, restart
@@ -101,11 +94,10 @@ def play(
     while True:
         starts_batch = round_ == batch_end
         due = round_ % SETTLE_EVERY == 0
-        reviews = starts_batch or (due and not schedule.batched)
         # Outside batches a policy sees `recent` too, so what becomes known must leave it.
-        if due or (reviews and not schedule.batched):
+        if due or (starts_batch and not schedule.batched):
             settle(recent, totals, rows)
-        if reviews:
+        if starts_batch or (due and not schedule.batched):
             known_at = round_
             for row in range(rows):
                 known[row] = floats(totals[row] + doubles(recent[row]))

@@ -41,6 +41,7 @@ def sweep(zero: Axis, one: Axis, weights: Floats, gained: Floats, horizon: float
     sent, carried = np.zeros((steps, points, points)), np.zeros((points, points))
     leads, first, second = np.empty_like(carried), np.empty_like(carried), np.empty_like(carried)
     lead, carry, to_zero, to_one = leads.ravel(), carried.ravel(), first.ravel(), second.ravel()
+    # Assigning a whole array would compile its error message too, which takes seconds.
     start = sent[0].ravel()
     for k in range(len(weights)):
         start[k] = weights[k]
